@@ -1,0 +1,93 @@
+#include "core/linalg/dense.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace mife {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+
+MatrixXd to_eigen(MatrixView view) {
+  MatrixXd matrix(view.rows, view.columns);
+  for (Index c = 0; c < matrix.cols(); ++c) {
+    for (Index r = 0; r < matrix.rows(); ++r) matrix(r, c) = view(r, c);
+  }
+  return matrix;
+}
+
+Matrix from_eigen(const MatrixXd& matrix) {
+  Matrix result(matrix.rows(), matrix.cols());
+  for (Index r = 0; r < matrix.rows(); ++r) {
+    for (Index c = 0; c < matrix.cols(); ++c) result(r, c) = static_cast<float>(matrix(r, c));
+  }
+  return result;
+}
+
+Eigen::SelfAdjointEigenSolver<MatrixXd> decompose(const MatrixXd& symmetric) {
+  Eigen::SelfAdjointEigenSolver<MatrixXd> solver(symmetric);
+  if (solver.info() != Eigen::Success) throw std::runtime_error("an eigendecomposition did not converge");
+  return solver;
+}
+
+// Q of the QR decomposition, signed so that each column points along the one it came from.
+MatrixXd orthonormal_columns(const MatrixXd& matrix) {
+  const Eigen::HouseholderQR<MatrixXd> qr(matrix);
+  MatrixXd q = qr.householderQ() * MatrixXd::Identity(matrix.rows(), std::min(matrix.rows(), matrix.cols()));
+  for (Index c = 0; c < q.cols(); ++c) {
+    if (qr.matrixQR()(c, c) < 0) q.col(c) *= -1;
+  }
+  return q;
+}
+
+}  // namespace
+
+Eigenpairs symmetric_eigenpairs(MatrixView matrix) {
+  const auto solver = decompose(to_eigen(matrix));
+  Eigenpairs pairs{.vectors = from_eigen(solver.eigenvectors().rowwise().reverse().transpose())};
+  for (const double value : solver.eigenvalues().reverse()) pairs.values.push_back(static_cast<float>(value));
+  return pairs;
+}
+
+Matrix nearest_rotation(MatrixView square) {
+  // U * V^T of the singular value decomposition. QR completes U where singular values vanish.
+  const MatrixXd matrix = to_eigen(square);
+  const MatrixXd right = decompose(matrix.transpose() * matrix).eigenvectors().rowwise().reverse();
+  return from_eigen(orthonormal_columns(matrix * right) * right.transpose());
+}
+
+Matrix orthonormal_span(MatrixView rows) {
+  return from_eigen(orthonormal_columns(to_eigen(rows.transposed())).transpose());
+}
+
+Matrix orthonormaliser(MatrixView gram) {
+  // Gram-Schmidt in the inner product that `gram` defines, which can skip a row where Cholesky cannot.
+  constexpr double least_new_share = 1e-4;
+  constexpr double least_square = 1e-24;
+  const MatrixXd inner = to_eigen(gram);
+  MatrixXd kept = MatrixXd::Zero(inner.rows(), inner.rows());
+  Index count = 0;
+  for (Index row = 0; row < inner.rows(); ++row) {
+    const Eigen::VectorXd overlap = kept.leftCols(count).transpose() * inner.col(row);
+    const double new_square = inner(row, row) - overlap.squaredNorm();
+    if (new_square <= std::max(least_square, least_new_share * inner(row, row))) continue;
+    Eigen::VectorXd combination = -(kept.leftCols(count) * overlap);
+    combination(row) += 1;
+    kept.col(count++) = combination / std::sqrt(new_square);
+  }
+  return from_eigen(kept.leftCols(count).transpose());
+}
+
+Matrix ridge_inverse(MatrixView gram) {
+  constexpr double ridge = 1e-5;  // Above the rounding of a Gram matrix that was summed in float.
+  MatrixXd matrix = to_eigen(gram);
+  matrix.diagonal() = (matrix.diagonal().array() * (1 + ridge)) + ridge;
+  return from_eigen(matrix.ldlt().solve(MatrixXd::Identity(matrix.rows(), matrix.cols())));
+}
+
+}  // namespace mife

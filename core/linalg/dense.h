@@ -1,0 +1,32 @@
+// Decompositions of small matrices, computed in double. This is the one place that uses Eigen.
+#pragma once
+
+#include <vector>
+
+#include "core/linalg/matrix.h"
+
+namespace mife {
+
+// Algebraically largest first. Each eigenvector is a row.
+struct Eigenpairs {
+  std::vector<float> values;
+  Matrix vectors;
+};
+
+// Reads the lower triangle.
+Eigenpairs symmetric_eigenpairs(MatrixView matrix);
+
+// The orthogonal matrix nearest to a square one, which solves the orthogonal Procrustes problem.
+Matrix nearest_rotation(MatrixView square);
+
+// min(rows, columns) orthonormal rows whose span includes that of the given rows.
+Matrix orthonormal_span(MatrixView rows);
+
+// Given gram = X * X^T, a T such that the rows of T * X are orthonormal. Rows of X that are nearly
+// combinations of the others are dropped.
+Matrix orthonormaliser(MatrixView gram);
+
+// The inverse of a Gram matrix, with a ridge that keeps it finite when the matrix is singular.
+Matrix ridge_inverse(MatrixView gram);
+
+}  // namespace mife

@@ -1,0 +1,43 @@
+#include "core/linalg/matrix.h"
+
+#include <algorithm>
+
+namespace mife {
+
+Matrix::Matrix(MatrixView view) : Matrix(0, view.columns) {
+  append_rows(view);
+}
+
+Matrix Matrix::identity(std::size_t size) {
+  Matrix matrix(size, size);
+  for (std::size_t i = 0; i < size; ++i) matrix(i, i) = 1;
+  return matrix;
+}
+
+void Matrix::append_rows(MatrixView rows) {
+  const std::size_t first = rows_;
+  resize_rows(first + rows.rows);
+  for (std::size_t r = 0; r < rows.rows; ++r) {
+    const std::span<float> target = row(first + r);
+    if (rows.column_step == 1) {
+      std::copy_n(rows.data + (r * rows.row_step), columns_, target.begin());
+    } else {
+      for (std::size_t c = 0; c < columns_; ++c) target[c] = rows(r, c);
+    }
+  }
+}
+
+void Matrix::scale(float factor) {
+  for (float& value : values_) value *= factor;
+}
+
+Matrix with_ones(const Matrix& matrix) {
+  Matrix extended(matrix.rows(), matrix.columns() + 1);
+  for (std::size_t row = 0; row < matrix.rows(); ++row) {
+    extended(row, 0) = 1;
+    std::ranges::copy(matrix.row(row), extended.row(row).begin() + 1);
+  }
+  return extended;
+}
+
+}  // namespace mife

@@ -1,0 +1,117 @@
+#include "core/mi/binning.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "core/rows/sorted_values.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/mi/binning.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace mife::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Codes as many tags from `tag` on as fill whole vectors of D, and returns the first one left.
+template <class D>
+HWY_INLINE std::size_t encode_tags(D doubles, const double* values, const double* edges, std::size_t bins,
+                                   std::size_t tag, std::size_t tags, std::uint8_t* codes) {
+  const hn::Rebind<std::int32_t, D> ints;
+  const hn::Rebind<std::uint8_t, D> bytes;
+  for (; tag + hn::Lanes(doubles) <= tags; tag += hn::Lanes(doubles)) {
+    const auto value = hn::LoadU(doubles, values + tag);
+    auto code = hn::Zero(doubles);
+    for (std::size_t edge = 0; edge + 1 < bins; ++edge) {
+      const auto reached = hn::Ge(value, hn::LoadU(doubles, edges + (edge * tags) + tag));
+      code = hn::IfThenElse(reached, hn::Add(code, hn::Set(doubles, 1)), code);
+    }
+    code = hn::IfThenElse(hn::IsFinite(value), code, hn::Set(doubles, no_bin));
+    hn::StoreU(hn::DemoteTo(bytes, hn::DemoteTo(ints, code)), bytes, codes + tag);
+  }
+  return tag;
+}
+
+void encode_rows(RowsView rows, const double* edges, BinnedRows& out) {
+  for (std::size_t row = 0; row < out.rows; ++row) {
+    const double* values = rows.row(row).data();
+    std::uint8_t* codes = &out.at(row, 0);
+    const std::size_t rest =
+        encode_tags(hn::ScalableTag<double>(), values, edges, out.bins, 0, rows.tags, codes);
+    encode_tags(hn::CappedTag<double, 1>(), values, edges, out.bins, rest, rows.tags, codes);
+  }
+}
+
+void add_bin_counts(const BinnedRows& rows, std::uint32_t* counts) {
+  constexpr hn::CappedTag<std::uint8_t, tile_size> bytes;
+  constexpr std::size_t lanes = hn::MaxLanes(bytes);
+  constexpr std::size_t rows_per_byte = 255;
+  const std::size_t stride = rows.stride();
+  for (std::size_t first = 0; first < rows.rows; first += rows_per_byte) {
+    const std::size_t last = std::min(rows.rows, first + rows_per_byte);
+    for (std::size_t tag = 0; tag < rows.tags; tag += lanes) {
+      for (std::size_t bin = 0; bin < rows.bins; ++bin) {
+        const auto wanted = hn::Set(bytes, static_cast<std::uint8_t>(bin));
+        auto sum = hn::Zero(bytes);
+        for (std::size_t row = first; row < last; ++row) {
+          const auto codes = hn::LoadU(bytes, &rows.codes[(row * stride) + tag]);
+          sum = hn::Sub(sum, hn::VecFromMask(bytes, hn::Eq(codes, wanted)));
+        }
+        std::array<std::uint8_t, lanes> sums{};
+        hn::StoreU(sum, bytes, sums.data());
+        for (std::size_t lane = 0; lane < std::min(lanes, rows.tags - tag); ++lane) {
+          counts[((tag + lane) * rows.bins) + bin] += sums[lane];
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mife::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mife {
+
+HWY_EXPORT(encode_rows);
+HWY_EXPORT(add_bin_counts);
+
+constexpr double no_edge = std::numeric_limits<double>::infinity();
+
+std::vector<std::uint32_t> count_bins(const BinnedRows& rows) {
+  std::vector<std::uint32_t> counts(rows.tags * rows.bins);
+  HWY_DYNAMIC_DISPATCH(add_bin_counts)(rows, counts.data());
+  return counts;
+}
+
+Binning::Binning(std::size_t tags, std::size_t bins)
+    : bins_(bins), tags_(tags), edges_((bins - 1) * tags, no_edge) {}
+
+Binning Binning::fit(RowsView rows, std::size_t bins) {
+  Binning binning(rows.tags, bins);
+  for (std::size_t tag = 0; tag < rows.tags; ++tag) {
+    binning.set(tag, TagBins::fit(sorted_values(column_of(rows, tag)), bins));
+  }
+  return binning;
+}
+
+void Binning::set(std::size_t tag, TagBins bins) {
+  for (std::size_t edge = 0; edge + 1 < bins_; ++edge) {
+    edges_[(edge * tags_.size()) + tag] = edge < bins.edges.size() ? bins.edges[edge] : no_edge;
+  }
+  tags_[tag] = std::move(bins);
+}
+
+BinnedRows Binning::encode(RowsView rows) const {
+  BinnedRows binned(rows.size(), tags_.size(), bins_);
+  HWY_DYNAMIC_DISPATCH(encode_rows)(rows, edges_.data(), binned);
+  return binned;
+}
+
+}  // namespace mife
+#endif

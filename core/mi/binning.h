@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/mi/tag_bins.h"
+#include "core/rows/rows.h"
+#include "core/support/aligned_vector.h"
+
+namespace mife {
+
+// The counting kernel takes this many tags at a time.
+inline constexpr std::size_t tile_size = 32;
+
+// The code of a missing value. It is in no bin, so only its own pairs go uncounted.
+inline constexpr std::uint8_t no_bin = 255;
+
+// Bin numbers, row after row. Each row is padded to whole tiles with `no_bin`.
+struct BinnedRows {
+  std::size_t rows = 0;
+  std::size_t tags = 0;
+  std::size_t bins = 0;
+  std::vector<std::uint8_t> codes;
+
+  BinnedRows(std::size_t row_count, std::size_t tag_count, std::size_t bin_count)
+      : rows(row_count), tags(tag_count), bins(bin_count), codes(rows * stride(), no_bin) {}
+
+  std::size_t stride() const { return round_up(tags, tile_size); }
+  std::uint8_t& at(std::size_t row, std::size_t tag) { return codes[(row * stride()) + tag]; }
+  std::uint8_t at(std::size_t row, std::size_t tag) const { return codes[(row * stride()) + tag]; }
+};
+
+// The rows in each bin of each tag: element [tag * bins + bin].
+std::vector<std::uint32_t> count_bins(const BinnedRows& rows);
+
+// The bins of all tags, laid out to code whole rows at once.
+class Binning {
+ public:
+  Binning(std::size_t tags, std::size_t bins);
+
+  static Binning fit(RowsView rows, std::size_t bins);
+
+  void set(std::size_t tag, TagBins bins);
+  const TagBins& of(std::size_t tag) const { return tags_[tag]; }
+  std::size_t bins() const { return bins_; }
+
+  BinnedRows encode(RowsView rows) const;
+
+ private:
+  std::size_t bins_;
+  std::vector<TagBins> tags_;
+  std::vector<double> edges_;  // [edge][tag], filled up with infinity.
+};
+
+}  // namespace mife

@@ -1,0 +1,111 @@
+#include "core/projection/dependence_probe.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+
+#include "core/mi/pair_tables.h"
+#include "core/support/random.h"
+
+namespace mife {
+namespace {
+
+constexpr std::size_t probe_bins = 4;
+constexpr std::size_t enough_rows = 500;
+constexpr std::size_t most_tags = 96;
+
+// What chi-squared with 9 degrees of freedom exceeds in one of these tags' pairs once in 100,000
+// verdicts. The line is a fit of that quantile, good to 2% from one pair to 5,000.
+double critical_g(std::size_t tags) {
+  const std::size_t pairs = std::min(tags, most_tags) * (std::min(tags, most_tags) - 1) / 2;
+  return 39.4 + (2.33 * std::log(static_cast<double>(pairs)));
+}
+
+double rows_with_both(const PairTables& tables, std::size_t tag, std::size_t other) {
+  double rows = 0;
+  for (std::size_t cell = 0; cell < probe_bins * probe_bins; ++cell) {
+    rows += tables.count(tag, cell / probe_bins, other, cell % probe_bins);
+  }
+  return rows;
+}
+
+std::vector<std::size_t> strongest_pair(const Matrix& matrix) {
+  std::vector<std::size_t> pair;
+  float strongest = 0;
+  for (std::size_t tag = 0; tag < matrix.rows(); ++tag) {
+    for (std::size_t other = 0; other < tag; ++other) {
+      if (std::abs(matrix(tag, other)) <= strongest) continue;
+      strongest = std::abs(matrix(tag, other));
+      pair = {other, tag};
+    }
+  }
+  return pair;
+}
+
+}  // namespace
+
+DependenceProbe::DependenceProbe(std::size_t tags, std::size_t window)
+    : least_rows_(std::max<std::size_t>(2, std::min(window, enough_rows) / 2)), rows_{.tags = tags} {}
+
+DependenceProbe::Verdict DependenceProbe::observe(RowsView window, const Matrix& pooled) {
+  if (rows_are_spent_) rows_.clear();
+  rows_are_spent_ = false;
+  std::span<const double> previous = previous_row_;
+  for (std::size_t index = 0; index < window.size(); ++index) {
+    const auto row = window.row(index);
+    // By bits, so that a missing value equals a missing value.
+    if (previous.empty() || std::memcmp(previous.data(), row.data(), row.size_bytes()) != 0)
+      rows_.append(row);
+    previous = row;
+  }
+  previous_row_.assign(previous.begin(), previous.end());
+  if (rows_.size() < least_rows_) return Verdict::too_few_rows;
+
+  // A lone tag has nothing to depend on, and it is enough that it moves.
+  const bool dependent =
+      rows_.tags == 1 || shows_dependence(witnesses_) || shows_dependence(candidates(pooled));
+  rows_are_spent_ = dependent || rows_.size() >= enough_rows;
+  return dependent ? Verdict::dependent : Verdict::independent;
+}
+
+// A G-test of every pair of these tags, on bins of their own.
+bool DependenceProbe::shows_dependence(const std::vector<std::size_t>& tags) {
+  if (tags.size() < 2) return false;
+  RowBatch chosen{.tags = tags.size()};
+  chosen.values.reserve(rows_.size() * tags.size());
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    for (const std::size_t tag : tags) chosen.values.push_back(rows().at(row, tag));
+  }
+  PairTables tables(tags.size(), probe_bins, Measure::bits);
+  tables.add(Binning::fit(chosen.view(), probe_bins).encode(chosen.view()), 1);
+
+  double largest_g = critical_g(rows_.tags);
+  std::vector<std::size_t> pair;
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const double g_per_row = 2 * std::numbers::ln2 * tables.matrix()(i, j);
+      if (g_per_row * tables.weight() <= largest_g || g_per_row * rows_with_both(tables, i, j) <= largest_g)
+        continue;
+      largest_g = g_per_row * rows_with_both(tables, i, j);
+      pair = {tags[j], tags[i]};
+    }
+  }
+  if (pair.empty()) return false;
+  witnesses_ = std::move(pair);
+  return true;
+}
+
+std::vector<std::size_t> DependenceProbe::candidates(const Matrix& pooled) {
+  std::vector<std::size_t> varying;
+  for (std::size_t tag = 0; tag < pooled.rows(); ++tag) {
+    if (pooled(tag, tag) > 0) varying.push_back(tag);
+  }
+  std::vector<std::size_t> tags = strongest_pair(pooled);
+  for (const std::size_t index : Random(draws_++).choose(most_tags - 2, varying.size())) {
+    if (std::ranges::find(tags, varying[index]) == tags.end()) tags.push_back(varying[index]);
+  }
+  return tags;
+}
+
+}  // namespace mife

@@ -1,0 +1,63 @@
+#include "core/projection/footprint.h"
+
+#include <fmt/core.h>
+
+#include "core/mi/pair_tables.h"
+#include "core/projection/learner.h"
+
+namespace mife {
+namespace {
+
+std::string remedy(std::size_t tags, ModelSettings settings, std::size_t free_bytes) {
+  for (ModelSettings coarser = settings; coarser.bins > min_bins;) {
+    --coarser.bins;
+    if (const std::size_t bytes = model_bytes(tags, coarser); bytes <= free_bytes) {
+      return fmt::format("Set bins to {} ({}), split the tags over several streams, or raise memory_budget",
+                         coarser.bins, describe_bytes(bytes));
+    }
+  }
+  return "Split the tags over several streams, shorten the window, or raise memory_budget";
+}
+
+}  // namespace
+
+std::size_t model_bytes(std::size_t tags, const ModelSettings& settings) {
+  // The sample with its scores, the sorted columns when every tag is binned anew, and the anchor.
+  constexpr std::size_t sample_bytes_per_tag = history_sample_rows * 32;
+  // The open window and the probe's copy of it, with room to grow, and the kernel's codes and offsets.
+  constexpr std::size_t bytes_per_window_cell = 32;
+  return PairTables::bytes_needed(tags, settings.bins) +
+         (round_up(tags, group_size) * (sample_bytes_per_tag + (settings.window * bytes_per_window_cell)));
+}
+
+std::optional<std::string> model_refusal(std::size_t tags, const ModelSettings& settings,
+                                         MemoryBudget budget) {
+  if (tags == 0) return "there are no tags";
+  if (tags > max_tags) {
+    return fmt::format("{} tags are more than the limit of {}. Split them over several streams", tags,
+                       max_tags);
+  }
+  if (settings.components.count > tags) {
+    return fmt::format("{} components need at least as many tags, and there are {}. Lower components",
+                       settings.components.count, tags);
+  }
+  const std::size_t free_bytes = budget.total_bytes - std::min(budget.total_bytes, budget.used_bytes);
+  const std::size_t needed = model_bytes(tags, settings);
+  if (needed <= free_bytes) return std::nullopt;
+  return fmt::format("{} tags at {} bins need {}, and {} of the memory budget of {} is free. {}", tags,
+                     settings.bins, describe_bytes(needed), describe_bytes(free_bytes),
+                     describe_bytes(budget.total_bytes), remedy(tags, settings, free_bytes));
+}
+
+std::string describe_bytes(std::size_t bytes) {
+  constexpr double kibi = 1024;
+  double amount = static_cast<double>(bytes);
+  if (amount < kibi) return fmt::format("{} B", bytes);
+  for (const char* unit : {"KiB", "MiB"}) {
+    amount /= kibi;
+    if (amount < kibi) return fmt::format("{:.1f} {}", amount, unit);
+  }
+  return fmt::format("{:.1f} GiB", amount / kibi);
+}
+
+}  // namespace mife

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "core/projection/model_settings.h"
+
+namespace mife {
+
+// The most memory that a model of this many tags takes while it learns.
+std::size_t model_bytes(std::size_t tags, const ModelSettings& settings);
+
+struct MemoryBudget {
+  std::size_t total_bytes = 0;
+  std::size_t used_bytes = 0;
+};
+
+// Why these tags cannot be modelled, with the figures and the remedy. Nothing if they can.
+std::optional<std::string> model_refusal(std::size_t tags, const ModelSettings& settings,
+                                         MemoryBudget budget);
+
+std::string describe_bytes(std::size_t bytes);
+
+}  // namespace mife

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace mife {
+
+inline constexpr std::size_t max_tags = 10'000;
+inline constexpr std::size_t max_automatic_components = 64;
+
+// Past this, a float can no longer tell a window's decay from 1.
+inline constexpr std::uint64_t max_memory_rows = 100'000'000;
+
+enum class Method : std::uint8_t { mi };
+
+enum class OnDrift : std::uint8_t { hold, new_epoch };
+
+struct Components {
+  enum class Rule : std::uint8_t { automatic, fixed };
+
+  Rule rule = Rule::automatic;
+  std::size_t count = 0;  // For `fixed`.
+
+  static constexpr Components fixed(std::size_t count) { return {Rule::fixed, count}; }
+  bool operator==(const Components&) const = default;
+};
+
+struct ModelSettings {
+  Method method = Method::mi;
+  std::size_t window = 500;
+  Components components;
+  double retain = 0.9;
+  std::size_t bins = 8;
+  std::optional<std::uint64_t> memory;  // Unset: the default, which differs for whole files.
+  std::optional<std::uint64_t> settle;  // Unset: `memory`.
+  double max_drift = 0.2;
+  OnDrift on_drift = OnDrift::hold;
+
+  std::uint64_t memory_rows() const { return memory.value_or(100'000); }
+  bool operator==(const ModelSettings&) const = default;
+};
+
+}  // namespace mife

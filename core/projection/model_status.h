@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace mife {
+
+struct ModelStatus {
+  std::uint64_t version = 0;  // Rises with each published model. 0 before the first.
+  std::uint64_t epoch = 0;    // Rises when vectors stop being comparable with earlier ones.
+  std::size_t width = 0;
+  bool settled = false;
+  bool held = false;     // The last window's model was not published.
+  bool drifted = false;  // The learned model is further from the anchor than `max_drift`.
+  double drift = 0;
+};
+
+}  // namespace mife

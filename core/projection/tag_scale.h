@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace mife {
+
+inline constexpr std::size_t max_knots = 33;
+inline constexpr float score_cap = 5;
+
+// No position lies further out than this, so a float holds it and the difference of two.
+inline constexpr double position_cap = 1e30;
+
+// Maps one tag's value to its normal score: linear between knots, logarithmic past them, and capped.
+//
+// Knots are positions, (value - centre) * gain. That step is taken in double, so a large offset or a
+// tiny unit costs no precision. One unit of position is about one unit of score.
+struct TagScale {
+  double centre = 0;
+  double gain = 0;
+  std::vector<float> knots{0};
+  std::vector<float> scores{0};
+
+  // A constant tag scores 0 at its value and the cap anywhere else. One with no values scores 0.
+  static TagScale normal_scores(std::span<const double> sorted);
+
+  bool varies() const { return knots.size() > 1; }
+};
+
+}  // namespace mife

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace mife {
+
+// Consecutive rows, all projected by one model.
+struct VectorBatch {
+  std::uint64_t first_row = 0;
+  std::uint64_t model = 0;
+  std::uint64_t epoch = 0;
+  bool settled = false;
+  std::size_t width = 0;
+  std::vector<std::int64_t> time_ns;  // One per row, or none at all.
+  std::vector<float> values;          // Row after row.
+  std::vector<float> coverage;
+  std::vector<float> residual;
+
+  std::size_t size() const { return coverage.size(); }
+  bool operator==(const VectorBatch&) const = default;
+};
+
+}  // namespace mife

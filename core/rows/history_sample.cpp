@@ -1,0 +1,64 @@
+#include "core/rows/history_sample.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/rows/sorted_values.h"
+#include "core/support/random.h"
+
+namespace mife {
+
+HistorySample::HistorySample(std::size_t tags, std::size_t capacity)
+    : capacity_(capacity), rows_{.tags = tags}, values_per_tag_(tags) {}
+
+HistorySample::Draw HistorySample::draw(RowsView window, double decay) const {
+  const std::size_t held = rows_.size();
+  const auto arriving = static_cast<double>(window.size());
+  Draw draw{.window = window,
+            .size = std::min(capacity_, held + window.size()),
+            .weight = (decay * weight_) + arriving};
+
+  Random random(windows_);
+  const double fair_share = static_cast<double>(draw.size) * arriving / draw.weight;
+  const std::size_t added = draw.size - held;
+  const std::size_t taken = std::clamp(static_cast<std::size_t>(fair_share + random.uniform()), added,
+                                       std::min(window.size(), draw.size));
+  std::vector<std::size_t> slots;
+  if (taken > added) slots = random.choose(taken - added, held);
+  for (std::size_t slot = held; slot < draw.size; ++slot) slots.push_back(slot);
+  const std::vector<std::size_t> rows = random.choose(taken, window.size());
+  for (std::size_t i = 0; i < taken; ++i) draw.picks.push_back({rows[i], slots[i]});
+  return draw;
+}
+
+void HistorySample::take(const Draw& draw) {
+  values_per_tag_ = values_per_tag_after(draw);
+  rows_.values.resize(draw.size * rows_.tags);
+  for (const auto [row, slot] : draw.picks) {
+    std::ranges::copy(draw.window.row(row), &rows_.values[slot * rows_.tags]);
+  }
+  weight_ = draw.weight;
+  ++windows_;
+}
+
+std::vector<double> HistorySample::column_after(const Draw& draw, std::size_t tag) const {
+  std::vector<double> column = column_of(rows(), tag);
+  column.resize(draw.size);
+  for (const auto [row, slot] : draw.picks) column[slot] = draw.window.at(row, tag);
+  return column;
+}
+
+std::vector<std::size_t> HistorySample::values_per_tag_after(const Draw& draw) const {
+  std::vector<std::size_t> counts = values_per_tag_;
+  for (const auto [row, slot] : draw.picks) {
+    const auto arriving = draw.window.row(row);
+    for (std::size_t tag = 0; tag < arriving.size(); ++tag)
+      counts[tag] += std::isfinite(arriving[tag]) ? 1 : 0;
+    if (slot >= rows_.size()) continue;
+    const auto leaving = rows().row(slot);
+    for (std::size_t tag = 0; tag < leaving.size(); ++tag) counts[tag] -= std::isfinite(leaving[tag]) ? 1 : 0;
+  }
+  return counts;
+}
+
+}  // namespace mife

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace mife {
+
+// Any value that is not finite counts as missing. This is the one that we write.
+inline constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+
+// Row after row, one value per tag.
+struct RowsView {
+  std::span<const double> values;
+  std::size_t tags = 1;
+
+  std::size_t size() const { return values.size() / tags; }
+  bool empty() const { return values.empty(); }
+  double at(std::size_t row, std::size_t tag) const { return values[(row * tags) + tag]; }
+  std::span<const double> row(std::size_t index) const { return values.subspan(index * tags, tags); }
+  RowsView slice(std::size_t first, std::size_t count) const {
+    return {values.subspan(first * tags, count * tags), tags};
+  }
+};
+
+struct RowBatch {
+  std::size_t tags = 1;
+  std::vector<double> values;
+  std::vector<std::int64_t> time_ns;  // One per row, or none at all.
+
+  RowsView view() const { return {values, tags}; }
+  std::size_t size() const { return values.size() / tags; }
+  void append(std::span<const double> rows) { values.insert(values.end(), rows.begin(), rows.end()); }
+  void clear() {
+    values.clear();
+    time_ns.clear();
+  }
+};
+
+struct TagRange {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+}  // namespace mife

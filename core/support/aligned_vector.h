@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <vector>
+
+namespace mife {
+
+inline constexpr std::size_t cache_line_bytes = 64;
+
+// Floats in the widest vector register. Stored layouts use it on every CPU, so they are the same everywhere.
+inline constexpr std::size_t group_size = 16;
+
+constexpr std::size_t divide_up(std::size_t value, std::size_t step) {
+  return (value + step - 1) / step;
+}
+
+constexpr std::size_t round_up(std::size_t value, std::size_t step) {
+  return divide_up(value, step) * step;
+}
+
+template <class T>
+struct CacheLineAllocator {
+  using value_type = T;
+
+  CacheLineAllocator() = default;
+  template <class Other>
+  explicit CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{cache_line_bytes}));
+  }
+  void deallocate(T* data, std::size_t /*count*/) {
+    ::operator delete(data, std::align_val_t{cache_line_bytes});
+  }
+  bool operator==(const CacheLineAllocator&) const = default;
+};
+
+template <class T>
+using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
+
+}  // namespace mife

@@ -1,0 +1,37 @@
+// Highway compiles this header once per instruction set, hence the toggle in place of an include guard.
+#if defined(MIFE_LOG2_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MIFE_LOG2_INL_H
+#undef MIFE_LOG2_INL_H
+#else
+#define MIFE_LOG2_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace mife::HWY_NAMESPACE {
+
+// For positive, normal floats, to within 5e-7. Unlike Highway's own Log2, it needs no division.
+template <class D>
+HWY_INLINE auto fast_log2(D floats, hwy::HWY_NAMESPACE::Vec<D> x) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::RebindToSigned<D> ints;
+  const auto bits = hn::BitCast(ints, x);
+  const auto exponent = hn::ConvertTo(floats, hn::Sub(hn::ShiftRight<23>(bits), hn::Set(ints, 127)));
+  const auto mantissa = hn::OrAnd(hn::Set(ints, 0x3F800000), bits, hn::Set(ints, 0x007FFFFF));
+  const auto t = hn::Sub(hn::BitCast(floats, mantissa), hn::Set(floats, 1.0F));
+  // Minimax fit of log2(1 + t) on [0, 1), exact at t = 0.
+  auto sum = hn::Set(floats, 0.015529890F);
+  sum = hn::MulAdd(sum, t, hn::Set(floats, -0.079557642F));
+  sum = hn::MulAdd(sum, t, hn::Set(floats, 0.194294209F));
+  sum = hn::MulAdd(sum, t, hn::Set(floats, -0.325901903F));
+  sum = hn::MulAdd(sum, t, hn::Set(floats, 0.473553389F));
+  sum = hn::MulAdd(sum, t, hn::Set(floats, -0.720585466F));
+  sum = hn::MulAdd(sum, t, hn::Set(floats, 1.442667829F));
+  return hn::MulAdd(sum, t, exponent);
+}
+
+}  // namespace mife::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace mife {
+
+// The standard fixes the engine's numbers but not those of its distributions, so these few are ours.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : engine_(seed) {}
+
+  double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+
+  // `count` different numbers under `limit`, ascending.
+  std::vector<std::size_t> choose(std::size_t count, std::size_t limit) {
+    std::vector<std::size_t> numbers(limit);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    if (count >= limit) return numbers;
+    for (std::size_t i = 0; i < count; ++i) std::swap(numbers[i], numbers[i + (engine_() % (limit - i))]);
+    numbers.resize(count);
+    std::ranges::sort(numbers);
+    return numbers;
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace mife
