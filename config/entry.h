@@ -1,0 +1,42 @@
+// yaml-cpp lets unknown and duplicate keys pass, and reads 010 as 8. This layer does neither.
+#pragma once
+
+#include <yaml-cpp/yaml.h>
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mife {
+
+// One key of a YAML mapping, with its value and its place. Its functions throw SettingsError.
+class Entry {
+ public:
+  struct Rule {
+    std::string_view key;
+    std::function<void(const Entry&)> read;
+  };
+
+  Entry(std::string file, const YAML::Node& document) : file_(std::move(file)), value_(document) {}
+
+  const std::string& key() const { return key_; }
+  std::string text() const;
+
+  // The entries of a mapping, in the file's order. An empty value is an empty mapping.
+  std::vector<Entry> entries() const;
+
+  // Reads a mapping, in the order of the rules. A rule may throw BadValue.
+  void read(const std::vector<Rule>& rules) const;
+
+  [[noreturn]] void fail(std::string_view problem) const;
+
+ private:
+  std::string file_;
+  int line_ = 1;
+  std::string key_;
+  std::string path_;
+  YAML::Node value_;
+};
+
+}  // namespace mife

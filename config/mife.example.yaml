@@ -1,0 +1,33 @@
+# Settings of `mife serve --config FILE`. Every key is optional, and the values here are the defaults.
+# `mife serve --config FILE --check` checks a file without starting anything.
+
+listen:                        # Port 0 picks a free port, and the log names it.
+  ingest: 127.0.0.1:7401       # Gateways.
+  publish: 127.0.0.1:7402      # Consumers.
+  http: 127.0.0.1:7403         # /healthz and /api/v1/streams.
+
+# state_dir: /var/lib/mife     # Reserved for stored state. This version stores nothing.
+# threads: 2                   # Workers. Default: the cores available.
+# memory_budget: 8GiB          # For all models together. Default: half of the machine's or cgroup's memory.
+
+buffer:                        # Each stream has its own.
+  level_size: 16MiB
+  max_levels: 8                # 1 to 8.
+  rate_threshold: 1MiB/s       # A full level chains another only if input has stayed above this rate
+  sustain: 100ms               # for this long. Otherwise the senders are held back.
+
+defaults:                      # For every stream.
+  method: mi
+  window: 500                  # Rows per update of the model: 2 to 1000000.
+  components: auto             # The vectors' width: a number, or auto.
+  retain: 0.9                  # The share of the variance that an automatic width holds.
+  bins: 8                      # 2 to 16. The tables grow with (tags * bins) squared.
+  memory: 100000               # Rows after which a row's weight has fallen to 1/e.
+  # settle: 100000             # Rows of real data before the coordinates are held. Default: as memory.
+  max_drift: 0.2               # How far a settled stream's vectors may move, as relative RMS.
+  on_drift: hold               # Past that: hold the last model, or start a new_epoch.
+  recent: 32MiB                # Vectors kept in memory for consumers that are behind.
+  period: 1s                   # Reserved for rows made from single readings.
+
+streams:                       # The same keys, by stream name.
+  # reactor: {components: 8, window: 1000}

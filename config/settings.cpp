@@ -1,0 +1,111 @@
+#include "config/settings.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "config/entry.h"
+#include "config/model_options.h"
+#include "config/values.h"
+#include "proto/names.h"
+
+namespace mife {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t max_file_bytes = std::size_t{4} << 20U;
+constexpr std::size_t kibibyte = 1024;
+
+void read_listen(const Entry& section, ListenSettings& listen) {
+  section.read({
+      {"ingest", [&](const Entry& e) { listen.ingest = parse_address(e.text()); }},
+      {"publish", [&](const Entry& e) { listen.publish = parse_address(e.text()); }},
+      {"http", [&](const Entry& e) { listen.http = parse_address(e.text()); }},
+  });
+  const auto clash = [](const Address& a, const Address& b) { return a.port != 0 && a.text() == b.text(); };
+  if (clash(listen.ingest, listen.publish) || clash(listen.ingest, listen.http) ||
+      clash(listen.publish, listen.http)) {
+    section.fail("ingest, publish and http must each have a port of their own");
+  }
+}
+
+void read_buffer(const Entry& section, BufferSettings& buffer) {
+  section.read({
+      {"level_size", [&](const Entry& e) { buffer.level_bytes = parse_bytes(e.text(), kibibyte); }},
+      {"max_levels",
+       [&](const Entry& e) { buffer.max_levels = parse_count(e.text(), 1, max_buffer_levels); }},
+      {"rate_threshold", [&](const Entry& e) { buffer.threshold_bytes_per_s = parse_bytes_per_s(e.text()); }},
+      {"sustain", [&](const Entry& e) { buffer.sustain = parse_duration(e.text(), 0ms); }},
+  });
+}
+
+void read_stream(const Entry& section, StreamSettings& stream) {
+  std::vector<Entry::Rule> rules;
+  for (const ModelOption& option : model_options()) {
+    rules.push_back({option.key, [&](const Entry& e) { option.set(stream.model, e.text()); }});
+  }
+  rules.push_back({"period", [&](const Entry& e) { stream.period = parse_duration(e.text(), 1ms); }});
+  rules.push_back({"recent", [&](const Entry& e) { stream.recent_bytes = parse_bytes(e.text(), kibibyte); }});
+  section.read(rules);
+}
+
+void read_streams(const Entry& section, Settings& settings) {
+  for (const Entry& stream : section.entries()) {
+    if (!is_stream_name(stream.key()))
+      stream.fail(fmt::format("a stream's name must be {}", stream_name_rule));
+    read_stream(stream, settings.streams[stream.key()] = settings.defaults);
+  }
+}
+
+std::filesystem::path parse_directory(const std::string& text) {
+  if (text.empty()) throw BadValue("the path of a directory");
+  return text;
+}
+
+YAML::Node only_document(const std::string& yaml, const std::string& file_name) {
+  try {
+    const std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
+    if (documents.size() > 1)
+      throw YAML::Exception(documents[1].Mark(), "a second document. Remove the '---'");
+    return documents.empty() ? YAML::Node() : documents[0];
+  } catch (const YAML::Exception& error) {
+    throw SettingsError(fmt::format("{}:{}: not valid YAML: {}", file_name, error.mark.line + 1, error.msg));
+  }
+}
+
+}  // namespace
+
+Settings parse_settings(const std::string& yaml, const std::string& file_name) {
+  Settings settings;
+  Entry(file_name, only_document(yaml, file_name))
+      .read({
+          {"listen", [&](const Entry& e) { read_listen(e, settings.listen); }},
+          {"state_dir", [&](const Entry& e) { settings.state_dir = parse_directory(e.text()); }},
+          {"threads", [&](const Entry& e) { settings.threads = parse_count(e.text(), 1, max_threads); }},
+          {"memory_budget",
+           [&](const Entry& e) { settings.memory_budget = parse_bytes(e.text(), kibibyte * kibibyte); }},
+          {"buffer", [&](const Entry& e) { read_buffer(e, settings.buffer); }},
+          {"defaults", [&](const Entry& e) { read_stream(e, settings.defaults); }},
+          {"streams", [&](const Entry& e) { read_streams(e, settings); }},
+      });
+  return settings;
+}
+
+Settings load_settings(const std::filesystem::path& file) {
+  std::ifstream input(file, std::ios::binary);
+  std::string yaml(max_file_bytes + 1, '\0');
+  input.read(yaml.data(), static_cast<std::streamsize>(yaml.size()));
+  if (input.good())
+    throw SettingsError(fmt::format("{}: a settings file may have at most 4 MiB", file.string()));
+  if (!input.eof()) {
+    throw SettingsError(
+        fmt::format("{}: cannot be read: {}", file.string(), std::generic_category().message(errno)));
+  }
+  yaml.resize(input.gcount());
+  return parse_settings(yaml, file.string());
+}
+
+}  // namespace mife

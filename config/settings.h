@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <stdexcept>
+#include <string>
+
+#include "config/machine.h"
+#include "core/buffer/buffer_settings.h"
+#include "core/projection/model_settings.h"
+#include "proto/address.h"
+
+namespace mife {
+
+inline constexpr std::size_t max_threads = 1024;
+
+struct ListenSettings {
+  Address ingest{.port = default_ingest_port};
+  Address publish{.port = default_publish_port};
+  Address http{.port = default_http_port};
+};
+
+struct StreamSettings {
+  ModelSettings model;
+  std::chrono::nanoseconds period = std::chrono::seconds(1);
+  std::size_t recent_bytes = std::size_t{32} << 20U;
+};
+
+struct Settings {
+  ListenSettings listen;
+  std::filesystem::path state_dir = default_state_dir();
+  std::size_t threads = available_cores();
+  std::size_t memory_budget = default_memory_budget();
+  BufferSettings buffer;
+  StreamSettings defaults;
+  std::map<std::string, StreamSettings> streams;
+
+  const StreamSettings& of_stream(const std::string& name) const {
+    const auto found = streams.find(name);
+    return found != streams.end() ? found->second : defaults;
+  }
+};
+
+// Its text is "FILE:LINE: KEY: what is wrong, and the rule".
+struct SettingsError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+Settings load_settings(const std::filesystem::path& file);
+Settings parse_settings(const std::string& yaml, const std::string& file_name);
+
+}  // namespace mife

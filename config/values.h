@@ -1,0 +1,33 @@
+// Reads the text of one setting. The settings file and the command line share these rules.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <stdexcept>
+#include <string_view>
+
+#include "proto/address.h"
+
+namespace mife {
+
+// Its text is the rule that was broken, to follow "must be".
+struct BadValue : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most);
+
+// Over 0 and at most `most`.
+double parse_positive(std::string_view text, double most);
+
+// The place of the word among the choices.
+std::size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices);
+
+std::size_t parse_bytes(std::string_view text, std::size_t least);
+double parse_bytes_per_s(std::string_view text);
+std::chrono::nanoseconds parse_duration(std::string_view text, std::chrono::nanoseconds least);
+Address parse_address(std::string_view text);
+
+}  // namespace mife

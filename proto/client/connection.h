@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "proto/address.h"
+
+namespace mife {
+
+// The daemon cannot be reached, or went away. Trying again may help.
+struct ConnectionLost : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The daemon answered with an Error. Trying again will not help.
+struct Refused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A blocking connection to the daemon that carries frames. Every call can throw ConnectionLost.
+class Connection {
+ public:
+  explicit Connection(const Address& address);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  // Waits for as long as the daemon holds this sender back.
+  void send(std::string_view frame);
+
+  // The next message, valid until the next call. Nothing if none came in time.
+  std::optional<std::string_view> receive(std::chrono::milliseconds patience);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mife
