@@ -1,0 +1,157 @@
+#include "daemon/cli/command_line.h"
+
+#include <google/protobuf/stubs/logging.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <limits>
+
+#include "config/model_options.h"
+#include "config/settings.h"
+#include "config/values.h"
+#include "core/mi/tag_bins.h"
+#include "daemon/cli/commands.h"
+#include "daemon/cli/terminal.h"
+#include "daemon/table/cells.h"
+#include "proto/names.h"
+
+namespace mife {
+namespace {
+
+using Text = const std::string&;
+
+constexpr std::uint64_t any_count = std::numeric_limits<std::int64_t>::max();
+
+// Flags are read by the rules of the settings file, and refused in the same words.
+CLI::Option* add_value(CLI::App& command, Text flag, Text kind, std::string_view help,
+                       const std::function<void(Text)>& set) {
+  const auto checked = [flag, set](Text text) {
+    try {
+      set(text);
+    } catch (const BadValue& rule) {
+      throw CLI::ValidationError(flag, fmt::format("must be {}, not {}", rule.what(), in_quotes(text)));
+    }
+  };
+  return command.add_option_function<std::string>(flag, checked, std::string(help))->type_name(kind);
+}
+
+template <class Count>
+void add_count(CLI::App& command, Text flag, std::string_view help, Count& count, std::uint64_t least,
+               std::uint64_t most) {
+  add_value(command, flag, "N", help,
+            [&count, least, most](Text text) { count = parse_count(text, least, most); });
+}
+
+template <class Count>
+void add_threads(CLI::App& command, Count& threads) {
+  add_count(command, "--threads", "Threads that compute (all cores). Results do not depend on it", threads, 1,
+            max_threads);
+}
+
+void add_address(CLI::App& command, Text flag, Address& address) {
+  add_value(command, flag, "HOST:PORT", fmt::format("The daemon ({})", address.text()),
+            [&address](Text text) { address = parse_address(text); });
+}
+
+CLI::Option* add_table(CLI::App& command, TableOptions& table) {
+  add_value(command, "--label", "COLUMN", "A column that is not a tag, by name or number",
+            [&table](Text text) { table.label = text; });
+  add_value(
+      command, "--separator", "MARK", "One of , ; | tab space (found from the file)", [&table](Text text) {
+        table.separator =
+            std::array{',', ';', '|', '\t', aligned}.at(parse_choice(text, {",", ";", "|", "tab", "space"}));
+      });
+  add_value(command, "--decimal", "MARK", "A point or a comma (found from the file)",
+            [&table](Text text) { table.decimal_mark = parse_choice(text, {".", ","}) == 0 ? '.' : ','; });
+  return command.add_option("file", table.path, "A table of readings, or - for standard input")
+      ->type_name("");
+}
+
+// Adds a command that runs on options of its own.
+template <class Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& app, Text name, Text help, void (*run)(const Options&)) {
+  const auto options = std::make_shared<Options>();
+  return {*app.add_subcommand(name, help)->callback([options, run] { run(*options); }), *options};
+}
+
+void add_serve(CLI::App& app) {
+  const auto [command, options] = add_command(app, "serve", "Run the daemon", serve);
+  command.add_option("--config", options.config, "The settings file. None is needed")->type_name("FILE");
+  command.add_flag("--check", options.check, "Only check the settings");
+  add_threads(command, options.threads);
+}
+
+void add_send(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "send", "Play a file as a gateway would, then flush", send);
+  add_table(command, options.table)->required();
+  command.add_option("--stream", options.stream, "The stream to send to")->type_name("NAME")->required();
+  add_address(command, "--to", options.to);
+  add_value(command, "--rate", "ROWS_PER_S", "The pace (as fast as the daemon takes them)",
+            [&rate = options.rows_per_s](Text text) { rate = parse_positive(text, 1e9); });
+  add_count(command, "--batch", "Rows per request (what suits the pace)", options.batch_rows, 1, any_count);
+}
+
+void add_tail(CLI::App& app) {
+  const auto [command, options] = add_command(app, "tail", "Print a stream's vectors as CSV", tail);
+  command.add_option("--stream", options.stream, "The stream to read")->type_name("NAME")->required();
+  add_address(command, "--from", options.from);
+  add_count(command, "--start", "The first row, from 0 (only new rows)", options.start, 0, any_count);
+  add_count(command, "--count", "Stop after this many rows", options.count, 0, any_count);
+}
+
+void add_reduce(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "reduce", "Learn a whole file, then print its vectors as CSV", reduce);
+  add_table(command, options.table)->required();
+  command.add_flag("--as-live", options.as_live, "Print what the daemon would publish for this file");
+  for (const ModelOption& option : model_options()) {
+    std::string flag = fmt::format("--{}", option.key);
+    std::ranges::replace(flag, '_', '-');
+    add_value(command, flag, "VALUE", option.help,
+              [&option, &model = options.model](Text text) { option.set(model, text); });
+  }
+  add_threads(command, options.threads);
+}
+
+void add_mi(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "mi", "Print the mutual information of all pairs of tags, in bits", print_mi);
+  add_table(command, options.table)->required();
+  add_count(command, "--bins", "Equal-frequency bins per tag (8)", options.bins, min_bins, max_bins);
+  add_threads(command, options.threads);
+}
+
+void add_demo(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "demo", "Play a file or a simulated plant through a daemon, with a burst", demo);
+  add_table(command, options.table);
+}
+
+}  // namespace
+
+int run_command_line(int argc, const char* const* argv) {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("mife"));
+  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$ %v");
+  google::protobuf::SetLogHandler(nullptr);  // A peer could fill the log with its parser's complaints.
+
+  CLI::App app("mife turns many sensor readings into short vectors, by mutual-information PCA.", "mife");
+  app.set_version_flag("--version", "mife " MIFE_VERSION);
+  app.require_subcommand(0, 1);
+  for (const auto add : {add_serve, add_send, add_tail, add_reduce, add_mi, add_demo}) add(app);
+  try {
+    app.parse(argc, argv);
+    if (!app.get_subcommands().empty()) return 0;
+    std::cerr << app.help();
+    return 2;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    tell(error.what());
+    return 1;
+  }
+}
+
+}  // namespace mife

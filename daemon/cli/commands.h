@@ -1,0 +1,60 @@
+// Each command throws if it fails. Results go to standard output, and all else to standard error.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "config/machine.h"
+#include "core/projection/model_settings.h"
+#include "daemon/table/table_options.h"
+#include "proto/address.h"
+
+namespace mife {
+
+struct ServeOptions {
+  std::optional<std::string> config;
+  std::optional<std::size_t> threads;
+  bool check = false;
+};
+void serve(const ServeOptions& options);
+
+struct SendOptions {
+  TableOptions table;
+  std::string stream;
+  Address to{.port = default_ingest_port};
+  std::optional<double> rows_per_s;
+  std::optional<std::size_t> batch_rows;
+};
+void send(const SendOptions& options);
+
+struct TailOptions {
+  std::string stream;
+  Address from{.port = default_publish_port};
+  std::optional<std::uint64_t> start;
+  std::optional<std::uint64_t> count;
+};
+void tail(const TailOptions& options);
+
+struct ReduceOptions {
+  TableOptions table;
+  ModelSettings model;
+  bool as_live = false;
+  std::size_t threads = available_cores();
+};
+void reduce(const ReduceOptions& options);
+
+struct MiOptions {
+  TableOptions table;
+  std::size_t bins = ModelSettings().bins;
+  std::size_t threads = available_cores();
+};
+void print_mi(const MiOptions& options);
+
+struct DemoOptions {
+  TableOptions table;  // With no path, a simulated plant.
+};
+void demo(const DemoOptions& options);
+
+}  // namespace mife

@@ -1,0 +1,45 @@
+#include "daemon/cli/demo_script.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/rows/simulated_plant.h"
+#include "daemon/cli/input_table.h"
+
+namespace mife {
+
+DemoScript DemoScript::of_simulated_plant() {
+  constexpr std::size_t tags = 600;
+  constexpr std::size_t drivers = 6;
+  DemoScript script{
+      .title = fmt::format("A simulated plant: {} sensors that follow {} hidden variables", tags, drivers),
+      .rows = SimulatedPlant(tags, drivers, 1).run(5000),
+      .phases = {{{"steady", 2000, 2000}, {"burst", 100'000}, {"steady", 3000, 2000}}},
+      .burst_batch_rows = 100,
+      .buffer = {.level_bytes = std::size_t{32} << 20U}};
+  for (std::size_t tag = 1; tag <= tags; ++tag) script.tags.push_back(fmt::format("sensor{}", tag));
+  return script;
+}
+
+DemoScript DemoScript::of_file(const TableOptions& options) {
+  constexpr std::size_t max_cells = 32'000'000;
+  InputTable table(options, "reading");
+  TableChunk chunk;
+  table.next(chunk, max_cells / table.tags().size());
+  table.require_rows(2);
+  const std::size_t rows = chunk.rows.size();
+  const bool is_whole = rows < max_cells / table.tags().size();
+  const std::size_t steady = std::clamp<std::size_t>(rows / 5, 1, 2000);
+  const std::size_t burst = rows - (2 * steady);
+  const std::size_t burst_bytes = burst * (table.tags().size() + 1) * sizeof(double);
+  return {.title = fmt::format("{}: {}{} rows of {} tags", table.name(), is_whole ? "" : "the first ", rows,
+                               table.tags().size()),
+          .tags = table.tags(),
+          .rows = std::move(chunk.rows),
+          .phases = {{{"steady", steady, steady}, {"burst", burst}, {"steady", steady, steady}}},
+          .burst_batch_rows = std::clamp<std::size_t>(burst / 100, 1, table.rows_per_chunk()),
+          .buffer = {.level_bytes = std::max<std::size_t>(1024, burst_bytes / 16), .sustain = {}}};
+}
+
+}  // namespace mife

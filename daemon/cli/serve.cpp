@@ -1,0 +1,42 @@
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "daemon/cli/commands.h"
+#include "daemon/cli/terminal.h"
+#include "daemon/server.h"
+
+namespace mife {
+namespace {
+
+// The usual soft limit of 1,024 is less than one port's connections.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+void serve(const ServeOptions& options) {
+  Settings settings = options.config ? load_settings(*options.config) : Settings();
+  settings.threads = options.threads.value_or(settings.threads);
+  if (options.check) {
+    print(fmt::format("{}: ok\n", options.config.value_or("the default settings")));
+    return;
+  }
+  raise_descriptor_limit();
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the daemon.
+  Server server(std::move(settings));
+  server.stop_on_signals();
+  const ListenSettings addresses = server.addresses();
+  spdlog::info("listening for ingest on {}", addresses.ingest.text());
+  spdlog::info("listening for publish on {}", addresses.publish.text());
+  spdlog::info("listening for http on {}", addresses.http.text());
+  server.run();
+  spdlog::info("stopped");
+}
+
+}  // namespace mife

@@ -1,0 +1,72 @@
+#include "daemon/net/listener.h"
+
+#include "daemon/net/throttled_log.h"
+
+namespace mife {
+namespace {
+
+tcp::acceptor bind(asio::io_context& context, const Address& address, std::string_view setting) {
+  try {
+    return {context,
+            tcp::resolver(context).resolve(address.host, std::to_string(address.port)).begin()->endpoint()};
+  } catch (const boost::system::system_error& error) {
+    throw std::runtime_error("cannot listen on " + address.text() + " (" + std::string(setting) +
+                             "): " + error.code().message());
+  }
+}
+
+}  // namespace
+
+Listener::Listener(asio::io_context& context, const Address& address, std::string_view setting,
+                   MakeSession make_session)
+    : acceptor_(bind(context, address, setting)),
+      address_{acceptor_.local_endpoint().address().to_string(), acceptor_.local_endpoint().port()},
+      make_session_(std::move(make_session)) {
+  spawn(context.get_executor(), accept());
+}
+
+awaitable<void> Listener::accept() {
+  constexpr std::chrono::milliseconds pause(100);
+  Signal never(acceptor_.get_executor());
+  while (acceptor_.is_open()) {
+    auto [error, socket] = co_await acceptor_.async_accept(as_result);
+    if (!acceptor_.is_open()) break;
+    if (error) {
+      // Out of descriptors, most likely. Trying again at once would only spin.
+      warn_throttled("cannot accept a connection on " + address_.text() + ": " + error.message());
+      co_await never.wait(pause);
+      continue;
+    }
+    const auto session = make_session_(std::move(socket));
+    if (open_sessions() < max_sessions) {
+      sessions_.push_back(session);
+      spawn(acceptor_.get_executor(), session->run(), session);
+    } else {
+      session->turn_away(address_.text() + " has its limit of " + std::to_string(max_sessions) +
+                         " connections");
+    }
+  }
+}
+
+void Listener::stop_accepting() {
+  acceptor_.close();
+}
+
+void Listener::wind_down_sessions() {
+  for (const auto& weak : sessions_) {
+    if (const auto session = weak.lock()) session->wind_down();
+  }
+}
+
+void Listener::close_sessions() {
+  for (const auto& weak : sessions_) {
+    if (const auto session = weak.lock()) session->close();
+  }
+}
+
+std::size_t Listener::open_sessions() {
+  std::erase_if(sessions_, [](const auto& session) { return session.expired(); });
+  return sessions_.size();
+}
+
+}  // namespace mife

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "daemon/net/asio.h"
+#include "proto/framing.h"
+
+namespace mife {
+
+// One accepted connection. It lives for as long as one of its coroutines runs.
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  explicit Session(tcp::socket socket);
+  virtual ~Session() = default;
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  virtual awaitable<void> run() = 0;
+
+  // The daemon is stopping: finish what is owed to the peer, and end.
+  virtual void wind_down() { close(); }
+
+  // In place of `run`: says why, as far as that goes without waiting, and closes.
+  void turn_away(const std::string& reason);
+
+  void close();
+
+ protected:
+  // The bytes that tell this kind of peer that it is refused.
+  virtual std::string refusal(const std::string& reason) const = 0;
+
+  // Logs the reason, sends it and closes.
+  awaitable<void> refuse(std::string reason);
+
+  // How long a new peer may take to say what it wants.
+  static constexpr std::chrono::seconds greeting_patience{10};
+
+  // Nothing at the end of the input. Throws ProtocolError on a bad frame, or when time runs out.
+  awaitable<std::optional<std::string_view>> read_message();
+  awaitable<bool> write(std::vector<std::string_view> frames);
+  awaitable<bool> write(std::string frame);
+
+  // Closing with unread input resets the connection, which could destroy the last reply on its way.
+  awaitable<void> close_gently();
+  awaitable<void> discard_input();
+
+  void stop_reading();
+  void limit_reading_to(std::chrono::nanoseconds patience);
+  void close_after(std::chrono::nanoseconds patience);
+  void cancel_deadline() { deadline_.expires_at(asio::steady_timer::time_point::max()); }
+
+  void start(awaitable<void> work) { spawn(socket_.get_executor(), std::move(work), shared_from_this()); }
+  tcp::socket& socket() { return socket_; }
+  FrameReader& reader() { return reader_; }
+
+ private:
+  void at_deadline(std::chrono::nanoseconds patience, void (*action)(Session&));
+
+  tcp::socket socket_;
+  std::string peer_;
+  FrameReader reader_;
+  asio::steady_timer deadline_;
+  asio::cancellation_signal cancel_read_;
+  bool reading_stopped_ = false;
+  bool timed_out_ = false;
+};
+
+}  // namespace mife

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/projection/vector_batch.h"
+
+namespace mife {
+
+namespace v1 {
+class Vectors;
+}
+
+// Consecutive vectors as one frame, encoded once for all consumers.
+struct Chunk {
+  std::uint64_t first_row = 0;
+  std::uint64_t end_row = 0;
+  std::uint64_t epoch = 0;
+  std::shared_ptr<const std::string> frame;
+};
+
+std::vector<Chunk> chunks_of(const VectorBatch& batch);
+
+// The part of a chunk from one of its rows on.
+Chunk chunk_from(const Chunk& chunk, std::uint64_t row);
+
+VectorBatch batch_of(const v1::Vectors& vectors);
+
+}  // namespace mife

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "config/settings.h"
+#include "daemon/stream/stream_status.h"
+
+namespace mife {
+
+// The daemon: three ports, the streams, and the workers.
+class Server {
+ public:
+  // Listens at once, and throws if it cannot.
+  explicit Server(Settings settings);
+  ~Server();
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+  // With the ports that were really bound.
+  ListenSettings addresses() const;
+
+  void stop_on_signals();
+
+  // The calling thread becomes the network thread. Returns once the daemon has stopped and drained.
+  void run();
+
+  // These two are for other threads, while `run` lasts.
+  void stop();
+  std::vector<StreamStatus> status();
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace mife

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace mife {
+
+// One count of sequence numbers by one source.
+struct Run {
+  std::string source;
+  std::uint64_t number = 0;
+
+  auto operator<=>(const Run&) const = default;
+};
+
+// The last sequence number accepted from each run. Past its limit it forgets the run longest silent.
+class RunTable {
+ public:
+  static constexpr std::size_t max_runs = 4096;
+
+  std::uint64_t last_sequence(const Run& run) const;
+  void accept(const Run& run, std::uint64_t sequence);
+
+ private:
+  struct Progress {
+    std::uint64_t sequence = 0;
+    std::uint64_t heard = 0;
+  };
+
+  std::map<Run, Progress> runs_;
+  std::uint64_t requests_ = 0;
+};
+
+}  // namespace mife

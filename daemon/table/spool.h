@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+
+#include "daemon/table/table_chunk.h"
+
+namespace mife {
+
+// Keeps a table's chunks in a nameless temporary file, for work that needs a second pass. Memory then
+// does not grow with the rows, nothing is parsed twice, and a pipe works as well as a file.
+class Spool {
+ public:
+  Spool();
+
+  void write(const TableChunk& chunk);
+  void rewind();
+  bool read(TableChunk& chunk);
+
+ private:
+  template <class Values>
+  void put(const Values& values);
+  template <class Values>
+  void get(Values& values);
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::size_t tags_ = 1;
+  bool has_labels_ = false;
+  std::size_t chunks_written_ = 0;
+  std::size_t chunks_read_ = 0;
+};
+
+}  // namespace mife

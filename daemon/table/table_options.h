@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace mife {
+
+struct TableOptions {
+  std::string path;
+  std::optional<std::string> label;  // A column's name, or its number from 1.
+  std::optional<char> separator;
+  std::optional<char> decimal_mark;
+};
+
+}  // namespace mife
