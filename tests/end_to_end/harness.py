@@ -1,0 +1,106 @@
+"""Runs the built program, and finds the public data sets."""
+
+import io
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("MIFE_BUILD", "build")
+MIFE = str(BUILD / "mife")
+SHARED = Path(os.environ.get("MIFE_SHARED", ROOT.parent / "shared"))
+PATIENCE_S = 120
+
+
+def shared(name):
+    if not (SHARED / name).exists():
+        pytest.skip(f"{SHARED / name} is absent")
+    return SHARED / name
+
+
+def run(*arguments, status=0, **options):
+    done = subprocess.run([MIFE, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def table_of(printed, **options):
+    return pd.read_csv(io.StringIO(printed), **options)
+
+
+def vectors_of(printed):
+    return table_of(printed).filter(regex=r"^z\d+$").to_numpy()
+
+
+def without_time(printed):
+    return [line.split(",", 1)[1] for line in printed.splitlines()]
+
+
+def save(path, values, **more_columns):
+    pd.DataFrame(values).add_prefix("x").assign(**more_columns).to_csv(path, index=False)
+    return path
+
+
+def plant(rows, tags, drivers=3, seed=0):
+    random = np.random.default_rng(seed)
+    mixed = random.normal(size=(rows, drivers)) @ random.normal(size=(drivers, tags))
+    return mixed + 0.3 * random.normal(size=(rows, tags))
+
+
+def eventually(condition, patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.01)
+    return result
+
+
+class Daemon:
+    def __init__(self, folder, settings=""):
+        folder.mkdir(exist_ok=True)
+        self.config, self.log_path, self.state = folder / "mife.yaml", folder / "log", folder / "state"
+        ports = "listen: {ingest: '127.0.0.1:0', publish: '127.0.0.1:0', http: '127.0.0.1:0'}"
+        self.config.write_text(f"{ports}\nstate_dir: {self.state}\n{settings}\n")
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen([MIFE, "serve", "--config", self.config], stderr=log)
+        eventually(lambda: "listening for http" in self.log() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log()
+        self.ingest, self.publish, self.http = re.findall(r"listening for \w+ on (\S+)", self.log())
+
+    def log(self):
+        return self.log_path.read_text()
+
+    def get(self, path, **headers):
+        request = urllib.request.Request(f"http://{self.http}{path}", headers=headers)
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(request, timeout=PATIENCE_S) as reply:
+            return reply.read().decode()
+
+    def status(self, stream):
+        return next((s for s in json.loads(self.get("/api/v1/streams"))["streams"] if s["name"] == stream), None)
+
+    def resident_mib(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024
+
+    def send(self, path, stream, *options, **more):
+        return run("send", path, "--stream", stream, "--to", self.ingest, *options, **more)
+
+    def tail(self, stream, count, start=0):
+        return run("tail", "--stream", stream, "--from", self.publish, "--start", start, "--count", count)
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        try:
+            assert self.process.wait(PATIENCE_S) == 0, self.log()
+        finally:
+            self.process.kill()
