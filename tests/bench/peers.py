@@ -17,7 +17,7 @@ def install() -> None:
     if not PEERS.exists() and shutil.which("micromamba"):
         print("Installing the peers", file=sys.stderr)
         packages = ["pandas", "r-praznik", "scikit-learn", "scikit-learn-intelex"]
-        subprocess.run(["micromamba", "create", "-q", "-y", "-p", str(PEERS), "-c", "conda-forge", *packages], check=True)
+        subprocess.check_call(["micromamba", "create", "-qy", "-p", str(PEERS), "-c", "conda-forge", *packages])
 
 
 def on_one_core(*command: object) -> list[float]:

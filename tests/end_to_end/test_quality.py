@@ -28,7 +28,8 @@ def test_a_classifier_trained_on_early_live_vectors_still_works_on_late_ones(tmp
     for seed in range(3):
         shuffled = table.sample(frac=1, random_state=seed)
         shuffled.to_csv(tmp_path / "t.csv", index=False)
-        vectors = vectors_of(run("reduce", tmp_path / "t.csv", "--as-live", "--components", 6, "--label", "label").stdout)
+        printed = run("reduce", tmp_path / "t.csv", "--as-live", "--components", 6, "--label", "label").stdout
+        vectors = vectors_of(printed)
         labels = shuffled.label.to_numpy()
         accuracy = KNeighborsClassifier().fit(vectors[:1500], labels[:1500]).score(vectors[-1500:], labels[-1500:])
         print("accuracy", accuracy)
