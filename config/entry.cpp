@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "config/settings.h"
 #include "config/values.h"
@@ -15,6 +16,20 @@ std::string Entry::text() const {
   if (value_.IsNull()) fail("has no value");
   if (!value_.IsScalar()) fail("must be a single value, not a list or a mapping");
   return value_.Scalar();
+}
+
+std::vector<std::string> Entry::texts() const {
+  if (!value_.IsSequence() || value_.size() == 0)
+    fail("must be a list that is not empty, such as [TI101, FI102]");
+  std::vector<std::string> texts;
+  std::set<std::string> seen;
+  for (const YAML::Node& item : value_) {
+    if (!item.IsScalar() || item.Scalar().empty())
+      fail("must be a list of names. Quote any that YAML would read as something else");
+    if (!seen.insert(item.Scalar()).second) fail(fmt::format("lists {} twice", in_quotes(item.Scalar())));
+    texts.push_back(item.Scalar());
+  }
+  return texts;
 }
 
 std::vector<Entry> Entry::entries() const {

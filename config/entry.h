@@ -22,6 +22,7 @@ class Entry {
 
   const std::string& key() const { return key_; }
   std::string text() const;
+  std::vector<std::string> texts() const;
 
   // The entries of a mapping, in the file's order. An empty value is an empty mapping.
   std::vector<Entry> entries() const;

@@ -17,15 +17,17 @@ buffer:                        # Each stream has its own.
   sustain: 100ms               # for this long. Otherwise the senders are held back.
 
 defaults:                      # For every stream.
-  method: mi
+  method: mi                   # mi, mife, mipca or pca.
   window: 500                  # Rows per update of the model: 2 to 1000000.
-  components: auto             # The vectors' width: a number, or auto.
+  components: auto             # The vectors' width: a number, auto, or intrinsic.
   retain: 0.9                  # The share of the variance that an automatic width holds.
   bins: 8                      # 2 to 16. The tables grow with (tags * bins) squared.
   memory: 100000               # Rows after which a row's weight has fallen to 1/e.
   # settle: 100000             # Rows of real data before the coordinates are held. Default: as memory.
   max_drift: 0.2               # How far a settled stream's vectors may move, as relative RMS.
   on_drift: hold               # Past that: hold the last model, or start a new_epoch.
+  # tags: [TI101, FI102]       # Only these. `mife select --yaml` prints such a line. Default: all.
+  # label: state               # A tag that is not projected, for `mife select --stream`.
   recent: 32MiB                # Vectors kept in memory for consumers that are behind.
   period: 1s                   # Reserved for rows made from single readings.
 

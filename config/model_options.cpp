@@ -16,18 +16,20 @@ constexpr std::uint64_t max_settle_rows = 1'000'000'000'000;
 
 Components parse_components(Text text) {
   if (text == "auto") return {};
+  if (text == "intrinsic") return {Components::Rule::intrinsic};
   try {
     return Components::fixed(parse_count(text, 1, max_tags));
   } catch (const BadValue& rule) {
-    throw BadValue(std::string("auto, or ") + rule.what());
+    throw BadValue(std::string("auto, intrinsic, or ") + rule.what());
   }
 }
 
 constexpr std::array options{
-    ModelOption{
-        "method", "How the axes are found: mi",
-        [](ModelSettings& s, Text text) { s.method = static_cast<Method>(parse_choice(text, {"mi"})); }},
-    ModelOption{"components", "The vectors' width: a number, or auto (default)",
+    ModelOption{"method", "How the axes are found: mi (default), mife, mipca or pca",
+                [](ModelSettings& s, Text text) {
+                  s.method = static_cast<Method>(parse_choice(text, {"mi", "mife", "mipca", "pca"}));
+                }},
+    ModelOption{"components", "The vectors' width: a number, auto (default) or intrinsic",
                 [](ModelSettings& s, Text text) { s.components = parse_components(text); }},
     ModelOption{"retain", "The share of the variance that an automatic width holds (0.9)",
                 [](ModelSettings& s, Text text) { s.retain = parse_positive(text, 1); }},

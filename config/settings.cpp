@@ -47,6 +47,8 @@ void read_stream(const Entry& section, StreamSettings& stream) {
   for (const ModelOption& option : model_options()) {
     rules.push_back({option.key, [&](const Entry& e) { option.set(stream.model, e.text()); }});
   }
+  rules.push_back({"tags", [&](const Entry& e) { stream.tags = e.texts(); }});
+  rules.push_back({"label", [&](const Entry& e) { stream.label = e.text(); }});
   rules.push_back({"period", [&](const Entry& e) { stream.period = parse_duration(e.text(), 1ms); }});
   rules.push_back({"recent", [&](const Entry& e) { stream.recent_bytes = parse_bytes(e.text(), kibibyte); }});
   section.read(rules);

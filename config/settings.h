@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "config/machine.h"
 #include "core/buffer/buffer_settings.h"
@@ -24,6 +26,8 @@ struct ListenSettings {
 
 struct StreamSettings {
   ModelSettings model;
+  std::vector<std::string> tags;  // Empty: all that the first source names.
+  std::optional<std::string> label;
   std::chrono::nanoseconds period = std::chrono::seconds(1);
   std::size_t recent_bytes = std::size_t{32} << 20U;
 };

@@ -6,7 +6,7 @@ add_library(mife_core ${sources})
 add_library(mife::core ALIAS mife_core)
 target_include_directories(mife_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_features(mife_core PUBLIC cxx_std_20)
-target_link_libraries(mife_core PRIVATE Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib)
+target_link_libraries(mife_core PUBLIC Boost::headers PRIVATE Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib)
 
 # The kernels keep vectors in arrays, which vectors of no fixed size do not allow. Arm uses NEON.
 target_compile_definitions(mife_core PRIVATE

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "proto/framing.h"
+
 namespace mife {
 
 bool is_stream_name(std::string_view name) {
@@ -13,6 +15,12 @@ bool is_stream_name(std::string_view name) {
   };
   return !name.empty() && name.size() <= max_stream_name_bytes && name[0] != '.' &&
          std::ranges::all_of(name, allowed);
+}
+
+void check_stream_name(std::string_view name) {
+  if (is_stream_name(name)) return;
+  throw ProtocolError(
+      fmt::format("a stream's name must be {}. {} is not", stream_name_rule, in_quotes(name)));
 }
 
 std::string in_quotes(std::string_view text) {

@@ -54,6 +54,15 @@ Eigenpairs symmetric_eigenpairs(MatrixView matrix) {
   return pairs;
 }
 
+std::vector<float> symmetric_eigenvalues(const Matrix& matrix) {
+  const auto size = static_cast<Index>(matrix.rows());
+  const Eigen::Map<const Eigen::MatrixXf, 0, Eigen::OuterStride<>> mapped(
+      matrix.view().data, size, size, Eigen::OuterStride<>(static_cast<Index>(matrix.stride())));
+  const Eigen::VectorXf values =
+      Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf>(mapped, Eigen::EigenvaluesOnly).eigenvalues().reverse();
+  return {values.begin(), values.end()};
+}
+
 Matrix nearest_rotation(MatrixView square) {
   // U * V^T of the singular value decomposition. QR completes U where singular values vanish.
   const MatrixXd matrix = to_eigen(square);

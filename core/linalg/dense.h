@@ -1,4 +1,4 @@
-// Decompositions of small matrices, computed in double. This is the one place that uses Eigen.
+// Decompositions of small matrices, mostly in double. This is the one place that uses Eigen.
 #pragma once
 
 #include <vector>
@@ -15,6 +15,9 @@ struct Eigenpairs {
 
 // Reads the lower triangle.
 Eigenpairs symmetric_eigenpairs(MatrixView matrix);
+
+// Largest first. In float, and several times as fast as with the vectors.
+std::vector<float> symmetric_eigenvalues(const Matrix& matrix);
 
 // The orthogonal matrix nearest to a square one, which solves the orthogonal Procrustes problem.
 Matrix nearest_rotation(MatrixView square);

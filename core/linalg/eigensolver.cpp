@@ -133,9 +133,12 @@ Eigenpairs iterate(const SymmetricOperator& matrix, Matrix start, std::size_t co
   return symmetric_eigenpairs(matrix.apply(Matrix::identity(matrix.size)));
 }
 
-// The iteration decomposes a matrix of up to three blocks at every step, and needs many from a cold start.
-bool full_decomposition_is_cheaper(std::size_t size, std::size_t count, bool warm) {
-  return size <= (warm ? 3 : 8) * (count + spare_vectors);
+// The iteration decomposes a matrix of up to three blocks at every step, and needs many steps from a
+// cold start. A cold start is also rare enough to be worth an exact answer.
+bool prefers_full_decomposition(std::size_t size, std::size_t count, bool warm) {
+  constexpr std::size_t affordable_once = 512;
+  const std::size_t block = count + spare_vectors;
+  return size <= (warm ? 3 * block : std::max(8 * block, affordable_once));
 }
 
 }  // namespace
@@ -149,7 +152,7 @@ Eigenpairs Eigensolver::solve(const SymmetricOperator& matrix, std::size_t count
   if (block_.columns() != matrix.size) block_ = Matrix(0, matrix.size);
   block_.resize_rows(std::min(block_.rows(), count + spare_vectors));
   Random random(solves_++);
-  Eigenpairs pairs = full_decomposition_is_cheaper(matrix.size, count, block_.rows() >= count)
+  Eigenpairs pairs = prefers_full_decomposition(matrix.size, count, block_.rows() >= count)
                          ? symmetric_eigenpairs(matrix.apply(Matrix::identity(matrix.size)))
                          : iterate(matrix, block_, count, random);
   block_ = Matrix(pairs.vectors.slice(0, std::min(count + spare_vectors, matrix.size)));

@@ -31,6 +31,10 @@ void Matrix::scale(float factor) {
   for (float& value : values_) value *= factor;
 }
 
+void Matrix::add(const Matrix& other) {
+  std::ranges::transform(values_, other.values_, values_.begin(), std::plus());
+}
+
 Matrix with_ones(const Matrix& matrix) {
   Matrix extended(matrix.rows(), matrix.columns() + 1);
   for (std::size_t row = 0; row < matrix.rows(); ++row) {

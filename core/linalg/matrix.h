@@ -59,6 +59,7 @@ class Matrix {
   }
   void append_rows(MatrixView rows);
   void scale(float factor);
+  void add(const Matrix& other);
 
  private:
   std::size_t rows_ = 0;

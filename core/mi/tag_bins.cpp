@@ -13,8 +13,7 @@ namespace {
 double lower_edge(std::span<const double> sorted, std::size_t bin, std::size_t bins) {
   const double value = sorted[divide_up(bin * sorted.size(), bins) - 1];
   const auto [first, last] = std::ranges::equal_range(sorted, value);
-  const auto twice_rank = static_cast<std::size_t>((first - sorted.begin()) + (last - sorted.begin()));
-  if (twice_rank * bins >= 2 * bin * sorted.size()) return value;
+  if (mid_rank_bin(first - sorted.begin(), last - sorted.begin(), sorted.size(), bins) >= bin) return value;
   return std::nextafter(value, std::numeric_limits<double>::infinity());
 }
 

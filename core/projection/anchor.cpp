@@ -6,6 +6,7 @@
 
 #include "core/linalg/dense.h"
 #include "core/linalg/product.h"
+#include "core/rows/sorted_values.h"
 
 namespace mife {
 namespace {
@@ -26,6 +27,10 @@ Anchor::Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix
       settled_scales_(std::move(scales)) {
   const std::size_t count = std::min(anchor_rows, sample.size());
   for (std::size_t i = 0; i < count; ++i) rows_.append(sample.row(i * sample.size() / count));
+  for (std::size_t tag = 0; tag < sample.tags; ++tag) {
+    const std::size_t values = sorted_values(column_of(rows_.view(), tag)).size();
+    if (!settled_scales_->of(tag).varies() || 8 * values < count) unknown_tags_.push_back(tag);
+  }
   follow(settled_scales_);
   vectors_ = product(scores_, loadings_of(axes_, *scales_));
 }
@@ -46,9 +51,7 @@ Anchor::Alignment Anchor::align(const Matrix& axes, const std::shared_ptr<const 
 void Anchor::follow(const std::shared_ptr<const ScoreTable>& learned_scales) {
   learned_scales_ = learned_scales;
   auto scales = std::make_shared<ScoreTable>(*settled_scales_);
-  for (std::size_t tag = 0; tag < rows_.tags; ++tag) {
-    if (!scales->of(tag).varies()) scales->set(tag, learned_scales->of(tag));
-  }
+  for (const std::size_t tag : unknown_tags_) scales->set(tag, learned_scales->of(tag));
   scales_ = std::move(scales);
   scores_ = scales_->score(rows_.view());
   learned_scores_ = learned_scales_->score(rows_.view());

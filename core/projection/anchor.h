@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "core/projection/model.h"
 
@@ -36,8 +37,8 @@ class Anchor {
   Matrix axes_;
   std::shared_ptr<const ScoreTable> settled_scales_;
   std::shared_ptr<const ScoreTable> learned_scales_;
-  std::shared_ptr<const ScoreTable>
-      scales_;  // The settled ones, and learned ones for tags that did not vary then.
+  std::shared_ptr<const ScoreTable> scales_;  // The settled ones, but learned ones for the unknown tags.
+  std::vector<std::size_t> unknown_tags_;     // Constant or mostly missing in the anchor's rows.
   Matrix scores_;
   Matrix learned_scores_;
   Matrix vectors_;

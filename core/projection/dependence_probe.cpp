@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numbers>
+#include <utility>
 
 #include "core/mi/pair_tables.h"
 #include "core/support/random.h"
@@ -20,6 +20,10 @@ constexpr std::size_t most_tags = 96;
 double critical_g(std::size_t tags) {
   const std::size_t pairs = std::min(tags, most_tags) * (std::min(tags, most_tags) - 1) / 2;
   return 39.4 + (2.33 * std::log(static_cast<double>(pairs)));
+}
+
+bool differ(double one, double other) {
+  return one != other && (std::isfinite(one) || std::isfinite(other));
 }
 
 double rows_with_both(const PairTables& tables, std::size_t tag, std::size_t other) {
@@ -46,27 +50,62 @@ std::vector<std::size_t> strongest_pair(const Matrix& matrix) {
 }  // namespace
 
 DependenceProbe::DependenceProbe(std::size_t tags, std::size_t window)
-    : least_rows_(std::max<std::size_t>(2, std::min(window, enough_rows) / 2)), rows_{.tags = tags} {}
+    : least_rows_(std::max<std::size_t>(2, std::min(window, enough_rows) / 2)),
+      rows_{.tags = tags},
+      has_moved_(tags) {}
 
 DependenceProbe::Verdict DependenceProbe::observe(RowsView window, const Matrix& pooled) {
-  if (rows_are_spent_) rows_.clear();
-  rows_are_spent_ = false;
-  std::span<const double> previous = previous_row_;
-  for (std::size_t index = 0; index < window.size(); ++index) {
-    const auto row = window.row(index);
-    // By bits, so that a missing value equals a missing value.
-    if (previous.empty() || std::memcmp(previous.data(), row.data(), row.size_bytes()) != 0)
-      rows_.append(row);
-    previous = row;
+  if (std::exchange(rows_are_spent_, false)) {
+    rows_.clear();
+    rows_seen_ = 0;
   }
-  previous_row_.assign(previous.begin(), previous.end());
-  if (rows_.size() < least_rows_) return Verdict::too_few_rows;
+  rows_seen_ += window.size();
+  const std::size_t before = rows_.size();
+  keep_fresh_rows(window);
+  // Only a first window is judged on as few rows as a short window has.
+  const std::size_t least_rows = std::exchange(least_rows_, enough_rows / 2);
+  if (rows_.size() == before) return Verdict::frozen;
+  if (rows_.size() < least_rows) {
+    const double fresh_share =
+        static_cast<double>(rows_.size() - before) / static_cast<double>(window.size());
+    return fresh_share < usual_fresh_share_ / 2 ? Verdict::frozen : Verdict::undecided;
+  }
 
   // A lone tag has nothing to depend on, and it is enough that it moves.
   const bool dependent =
       rows_.tags == 1 || shows_dependence(witnesses_) || shows_dependence(candidates(pooled));
   rows_are_spent_ = dependent || rows_.size() >= enough_rows;
-  return dependent ? Verdict::dependent : Verdict::independent;
+  if (!dependent) return rows_are_spent_ ? Verdict::independent : Verdict::undecided;
+  usual_fresh_share_ = static_cast<double>(rows_.size()) / static_cast<double>(rows_seen_);
+  return Verdict::dependent;
+}
+
+std::size_t DependenceProbe::tags_moved() const {
+  return std::ranges::count(has_moved_, 1);
+}
+
+void DependenceProbe::keep_fresh_rows(RowsView window) {
+  const bool is_first = last_fresh_.empty();
+  if (is_first) last_fresh_.assign(window.row(0).begin(), window.row(0).end());
+  for (std::size_t tag = 0; tag < window.tags; ++tag) {
+    for (std::size_t row = 0; has_moved_[tag] == 0 && row < window.size(); ++row) {
+      has_moved_[tag] = differ(window.at(row, tag), last_fresh_[tag]) ? 1 : 0;
+    }
+  }
+  if (tags_moved() == 0) return;
+  if (is_first) rows_.append(last_fresh_);
+  const std::size_t needed = divide_up(tags_moved(), 10);
+  std::span<const double> last = last_fresh_;
+  for (std::size_t index = 0; index < window.size(); ++index) {
+    const auto row = window.row(index);
+    std::size_t changed = 0;
+    for (std::size_t tag = 0; tag < row.size() && changed < needed; ++tag)
+      changed += differ(row[tag], last[tag]) ? 1 : 0;
+    if (changed < needed) continue;
+    rows_.append(row);
+    last = row;
+  }
+  last_fresh_ = std::vector<double>(last.begin(), last.end());
 }
 
 // A G-test of every pair of these tags, on bins of their own.
@@ -98,8 +137,8 @@ bool DependenceProbe::shows_dependence(const std::vector<std::size_t>& tags) {
 
 std::vector<std::size_t> DependenceProbe::candidates(const Matrix& pooled) {
   std::vector<std::size_t> varying;
-  for (std::size_t tag = 0; tag < pooled.rows(); ++tag) {
-    if (pooled(tag, tag) > 0) varying.push_back(tag);
+  for (std::size_t tag = 0; tag < has_moved_.size(); ++tag) {
+    if (has_moved_[tag] != 0) varying.push_back(tag);
   }
   std::vector<std::size_t> tags = strongest_pair(pooled);
   for (const std::size_t index : Random(draws_++).choose(most_tags - 2, varying.size())) {

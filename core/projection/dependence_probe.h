@@ -11,25 +11,38 @@ namespace mife {
 
 // Tells a running plant from one at rest, by whether any two tags depend on each other in the latest rows.
 // The pooled matrix cannot tell: it still remembers the running plant long after a stop.
+//
+// Only fresh rows count: those that differ from the last fresh one in a tenth of the tags that have
+// ever moved. So neither repeated rows nor one fast tag among slow ones pass for data.
 class DependenceProbe {
  public:
-  enum class Verdict : std::uint8_t { too_few_rows, independent, dependent };
+  enum class Verdict : std::uint8_t {
+    frozen,  // The window had no fresh row, or under half as many as usual.
+    undecided,
+    independent,
+    dependent,
+  };
 
   DependenceProbe(std::size_t tags, std::size_t window);
 
   // `pooled` only suggests which tags to try.
   Verdict observe(RowsView window, const Matrix& pooled);
 
-  // The rows behind the last verdict. A row that repeats the one before it is not among them.
+  // The fresh rows behind the last verdict.
   RowsView rows() const { return rows_.view(); }
+  std::size_t tags_moved() const;
 
  private:
+  void keep_fresh_rows(RowsView window);
   bool shows_dependence(const std::vector<std::size_t>& tags);
   std::vector<std::size_t> candidates(const Matrix& pooled);
 
   std::size_t least_rows_;
   RowBatch rows_;
-  std::vector<double> previous_row_;
+  std::vector<double> last_fresh_;
+  std::vector<std::uint8_t> has_moved_;
+  std::uint64_t rows_seen_ = 0;  // Since `rows_` was last emptied.
+  double usual_fresh_share_ = 0;
   bool rows_are_spent_ = false;
   std::vector<std::size_t> witnesses_;  // The pair that showed it last time, which nearly always will again.
   std::uint64_t draws_ = 0;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "core/mi/pair_tables.h"
-#include "core/projection/learner.h"
 
 namespace mife {
 namespace {
@@ -26,7 +25,9 @@ std::size_t model_bytes(std::size_t tags, const ModelSettings& settings) {
   constexpr std::size_t sample_bytes_per_tag = history_sample_rows * 32;
   // The open window and the probe's copy of it, with room to grow, and the kernel's codes and offsets.
   constexpr std::size_t bytes_per_window_cell = 32;
-  return PairTables::bytes_needed(tags, settings.bins) +
+  const bool counts_pairs = settings.method == Method::mi || settings.method == Method::mipca;
+  const std::size_t two_matrices = 2 * tags * round_up(tags, group_size) * sizeof(float);
+  return (counts_pairs ? PairTables::bytes_needed(tags, settings.bins) : two_matrices) +
          (round_up(tags, group_size) * (sample_bytes_per_tag + (settings.window * bytes_per_window_cell)));
 }
 

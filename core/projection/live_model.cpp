@@ -6,65 +6,93 @@
 #include "core/linalg/product.h"
 
 namespace mife {
-namespace {
 
 using Verdict = DependenceProbe::Verdict;
-
-Matrix rotated_onto(const Matrix& previous, const Matrix& axes) {
-  return product(nearest_rotation(product(previous, axes.transposed())), axes);
-}
-
-}  // namespace
 
 LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel)
     : tags_(tags), settings_(settings), parallel_(parallel), probe_(tags, settings.window) {}
 
 void LiveModel::learn(RowsView window) {
-  if (!learner_) learner_ = std::make_unique<Learner>(tags_, settings_, parallel_);
-  learner_->learn(window);
-  if (anchor_) {
-    follow_anchor();
+  if (!learner_) {
+    start(window);
+  } else if (phase_ == Phase::provisional) {
+    await_real_data(window);
+  } else if (phase_ == Phase::following) {
+    follow(window);
   } else {
-    follow_until_settled(window);
+    follow_anchor(window);
   }
 }
 
-void LiveModel::follow_until_settled(RowsView window) {
+void LiveModel::start(RowsView window) {
+  relearn_from(window);
+  probe_ = DependenceProbe(tags_, settings_.window);
   const Verdict verdict = probe_.observe(window, learner_->matrix());
-  const bool first_real_data = is_first_real_data(verdict, window.size());
-  if (!published_) {
-    begin_epoch(learner_->choose_axes());
-  } else if (first_real_data && settings_.components.rule != Components::Rule::fixed) {
-    // The rest is forgotten, or its noise would choose the width once more.
-    learner_.reset();
-    learner_ = std::make_unique<Learner>(tags_, settings_, parallel_);
-    learner_->learn(probe_.rows());
+  phase_ = verdict == Verdict::dependent ? Phase::following : Phase::provisional;
+  at_rest_ = verdict == Verdict::independent;
+  has_rested_ = at_rest_ || verdict == Verdict::frozen;
+  begin_epoch(learner_->choose_axes());
+  count_towards_settling(verdict, window.size());
+}
+
+void LiveModel::await_real_data(RowsView window) {
+  learner_->learn(window);
+  const Verdict verdict = probe_.observe(window, learner_->matrix());
+  has_rested_ = has_rested_ || verdict == Verdict::independent || verdict == Verdict::frozen;
+  at_rest_ = at_rest_ || verdict == Verdict::independent;
+  // The rows in which a plant starts up are still partly at rest, so the next ones are awaited.
+  if (verdict != Verdict::dependent || std::exchange(at_rest_, false)) {
+    publish_aligned();
+    return;
+  }
+  phase_ = Phase::following;
+  const bool chooses_width = settings_.components.rule != Components::Rule::fixed;
+  if (chooses_width || has_rested_) relearn_from(probe_.rows());
+  if (chooses_width) {
     begin_epoch(learner_->choose_axes());
   } else {
-    Matrix axes = rotated_onto(axes_, learner_->axes(axes_.rows()));
-    publish(learner_->model(axes), axes);
+    publish_aligned();
   }
+  count_towards_settling(verdict, probe_.rows().size());
+}
 
-  if (verdict != Verdict::dependent || !seen_real_data_) return;
-  dependent_rows_ += probe_.rows().size();
+void LiveModel::follow(RowsView window) {
+  const Verdict verdict = probe_.observe(window, learner_->matrix());
+  if (verdict == Verdict::independent || verdict == Verdict::dependent)
+    at_rest_ = verdict == Verdict::independent;
+  // A width chosen while nearly all tags stood still was chosen at rest, whatever the few others did.
+  constexpr std::size_t start_up = 4;
+  if (settings_.components.rule != Components::Rule::fixed &&
+      probe_.tags_moved() > start_up * tags_behind_width_) {
+    phase_ = Phase::provisional;
+    at_rest_ = false;
+    return;
+  }
+  // A stop that was learned now would end up in the anchor, and pass for normal running.
+  status_.held = at_rest_ || verdict == Verdict::frozen;
+  if (!status_.held) {
+    learner_->learn(window);
+    publish_aligned();
+  }
+  count_towards_settling(verdict, window.size());
+}
+
+void LiveModel::count_towards_settling(Verdict verdict, std::size_t rows) {
+  if (verdict == Verdict::frozen) return;
+  undecided_rows_ += rows;
+  if (verdict == Verdict::independent) undecided_rows_ = 0;
+  if (verdict != Verdict::dependent) return;
+  dependent_rows_ += std::exchange(undecided_rows_, 0);
   if (dependent_rows_ < settings_.settle.value_or(settings_.memory_rows())) return;
   anchor_ = std::make_unique<Anchor>(learner_->sample(), learner_->scales(), axes_);
   probe_ = DependenceProbe(tags_, settings_.window);
+  phase_ = Phase::settled;
   status_.settled = true;
 }
 
-bool LiveModel::is_first_real_data(Verdict verdict, std::size_t window_rows) {
-  const bool repeats_itself = verdict == Verdict::too_few_rows && window_rows == settings_.window;
-  was_at_rest_ = was_at_rest_ || repeats_itself;
-  if (seen_real_data_ || verdict == Verdict::too_few_rows) return false;
-  // The rows in which a plant starts up are still partly at rest, so the next ones are awaited.
-  const bool starting_up = std::exchange(was_at_rest_, verdict == Verdict::independent);
-  seen_real_data_ = verdict == Verdict::dependent && !starting_up;
-  return seen_real_data_;
-}
-
-void LiveModel::follow_anchor() {
-  Anchor::Alignment alignment =
+void LiveModel::follow_anchor(RowsView window) {
+  learner_->learn(window);
+  const Anchor::Alignment alignment =
       anchor_->align(learner_->axes(axes_.rows(), anchor_->axes()), learner_->scales());
   status_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
   status_.drifted = status_.drift > settings_.max_drift;
@@ -73,14 +101,29 @@ void LiveModel::follow_anchor() {
   if (!status_.held) {
     publish(anchor_->model(alignment.axes), alignment.axes);
   } else if (status_.drifted && settings_.on_drift == OnDrift::new_epoch) {
-    begin_epoch(learner_->axes(axes_.rows()));
+    // From nothing, or the old state would fade out of the new epoch and make that drift in turn.
+    settings_.components = Components::fixed(axes_.rows());
+    start(window);
   }
+}
+
+void LiveModel::relearn_from(RowsView rows) {
+  learner_.reset();  // First, so that two sets of tables never stand side by side.
+  learner_ = std::make_unique<Learner>(tags_, settings_, parallel_);
+  learner_->learn(rows);
 }
 
 void LiveModel::begin_epoch(const Matrix& axes) {
   status_ = {.version = status_.version, .epoch = status_.epoch + (published_ ? 1 : 0), .width = axes.rows()};
   anchor_.reset();
-  dependent_rows_ = 0;
+  tags_behind_width_ = probe_.tags_moved();
+  undecided_rows_ = dependent_rows_ = 0;
+  publish(learner_->model(axes), axes);
+}
+
+void LiveModel::publish_aligned() {
+  const Matrix learned = learner_->axes(axes_.rows());
+  const Matrix axes = product(nearest_rotation(product(axes_, learned.transposed())), learned);
   publish(learner_->model(axes), axes);
 }
 

@@ -12,7 +12,7 @@
 namespace mife {
 
 // Learns window by window, and decides which model a stream publishes with, so that a consumer's
-// coordinates keep their meaning: at first aligned to the model before, and once settled to the anchor.
+// coordinates keep their meaning.
 class LiveModel {
  public:
   LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel);
@@ -21,13 +21,24 @@ class LiveModel {
 
   // Null until the first window is learned.
   const Model* published() const { return published_.get(); }
+  const Learner* learner() const { return learner_.get(); }
   const ModelStatus& status() const { return status_; }
 
  private:
-  void follow_until_settled(RowsView window);
-  void follow_anchor();
-  bool is_first_real_data(DependenceProbe::Verdict verdict, std::size_t window_rows);
+  enum class Phase : std::uint8_t {
+    provisional,  // No real data yet. What is learned now may be forgotten.
+    following,    // Each model is aligned to the one before.
+    settled,      // Each model is aligned to the anchor, and published only if it stays close.
+  };
+
+  void start(RowsView window);
+  void await_real_data(RowsView window);
+  void follow(RowsView window);
+  void follow_anchor(RowsView window);
+  void count_towards_settling(DependenceProbe::Verdict verdict, std::size_t rows);
+  void relearn_from(RowsView rows);
   void begin_epoch(const Matrix& axes);
+  void publish_aligned();
   void publish(Model model, const Matrix& axes);
 
   std::size_t tags_;
@@ -35,8 +46,11 @@ class LiveModel {
   const Parallel& parallel_;
   std::unique_ptr<Learner> learner_;  // Made with the first window, so that a silent stream costs little.
   DependenceProbe probe_;
-  bool seen_real_data_ = false;
-  bool was_at_rest_ = false;
+  Phase phase_ = Phase::provisional;
+  bool at_rest_ = false;     // The last verdict was `independent`.
+  bool has_rested_ = false;  // The learner holds rows of a plant at rest.
+  std::size_t tags_behind_width_ = 0;
+  std::uint64_t undecided_rows_ = 0;
   std::uint64_t dependent_rows_ = 0;
   std::unique_ptr<Anchor> anchor_;
   Matrix axes_;

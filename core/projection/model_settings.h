@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,17 +9,18 @@
 namespace mife {
 
 inline constexpr std::size_t max_tags = 10'000;
+inline constexpr std::size_t history_sample_rows = 2048;
 inline constexpr std::size_t max_automatic_components = 64;
 
 // Past this, a float can no longer tell a window's decay from 1.
 inline constexpr std::uint64_t max_memory_rows = 100'000'000;
 
-enum class Method : std::uint8_t { mi };
+enum class Method : std::uint8_t { mi, mife, mipca, pca };
 
 enum class OnDrift : std::uint8_t { hold, new_epoch };
 
 struct Components {
-  enum class Rule : std::uint8_t { automatic, fixed };
+  enum class Rule : std::uint8_t { automatic, fixed, intrinsic };
 
   Rule rule = Rule::automatic;
   std::size_t count = 0;  // For `fixed`.
@@ -38,6 +41,15 @@ struct ModelSettings {
   OnDrift on_drift = OnDrift::hold;
 
   std::uint64_t memory_rows() const { return memory.value_or(100'000); }
+  double decay(std::size_t rows) const {
+    return std::exp(-static_cast<double>(rows) / static_cast<double>(memory_rows()));
+  }
+
+  // A sample larger than the memory would hold rows that the counts have forgotten.
+  std::size_t sample_rows() const {
+    return std::min<std::size_t>(history_sample_rows, std::max<std::size_t>(memory_rows(), window));
+  }
+
   bool operator==(const ModelSettings&) const = default;
 };
 

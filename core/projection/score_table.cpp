@@ -52,7 +52,10 @@ HWY_INLINE Vector score_of(const Group& group, std::size_t lane, Vector position
   const Vector beyond = hn::Sub(position, reached);
   const Vector tail = fast_log2(floats, hn::Add(hn::Abs(beyond), hn::Set(floats, 1)));
   score = hn::MulAdd(hn::CopySignToAbs(tail, beyond), hn::Set(floats, std::numbers::ln2_v<float>), score);
-  return hn::Clamp(score, hn::Set(floats, -score_cap), hn::Set(floats, score_cap));
+  return hn::IfThenElse(
+      hn::Gt(hn::Load(floats, &group.linear[lane]), hn::Zero(floats)),
+      hn::Clamp(position, hn::Set(floats, -linear_score_cap), hn::Set(floats, linear_score_cap)),
+      hn::Clamp(score, hn::Set(floats, -score_cap), hn::Set(floats, score_cap)));
 }
 
 void score_group(const Group& group, RowsView rows, std::size_t first_tag, float* scores,
@@ -95,6 +98,7 @@ void ScoreTable::set(std::size_t tag, TagScale scale) {
   const std::size_t lane = tag % group_size;
   group.centre[lane] = scale.centre;
   group.gain[lane] = scale.gain;
+  group.linear[lane] = scale.linear ? 1 : 0;
   group.first_score[lane] = scale.scores[0];
   for (std::size_t knot = 0; knot < max_knots; ++knot) {
     group.knots[knot][lane] = scale.knots[std::min(knot, scale.knots.size() - 1)];

@@ -25,6 +25,7 @@ class ScoreTable {
     std::array<Lanes, max_knots> knots{};
     std::array<Lanes, max_knots> slopes{};  // Towards each knot from the one before it.
     Lanes first_score{};
+    Lanes linear{};  // 1 or 0.
     std::size_t knot_count = 1;
   };
 

@@ -8,6 +8,7 @@ namespace mife {
 
 inline constexpr std::size_t max_knots = 33;
 inline constexpr float score_cap = 5;
+inline constexpr float linear_score_cap = 1e4;  // Only to keep the output finite.
 
 // No position lies further out than this, so a float holds it and the difference of two.
 inline constexpr double position_cap = 1e30;
@@ -21,11 +22,12 @@ struct TagScale {
   double gain = 0;
   std::vector<float> knots{0};
   std::vector<float> scores{0};
+  bool linear = false;  // The score is the position itself, as for a z-score.
 
   // A constant tag scores 0 at its value and the cap anywhere else. One with no values scores 0.
   static TagScale normal_scores(std::span<const double> sorted);
 
-  bool varies() const { return knots.size() > 1; }
+  bool varies() const { return linear || knots.size() > 1; }
 };
 
 }  // namespace mife

@@ -16,12 +16,18 @@ class Random {
 
   double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
 
+  // Draws the first `count` items.
+  template <class Item>
+  void shuffle(std::vector<Item>& items, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) std::swap(items[i], items[i + (engine_() % (items.size() - i))]);
+  }
+
   // `count` different numbers under `limit`, ascending.
   std::vector<std::size_t> choose(std::size_t count, std::size_t limit) {
     std::vector<std::size_t> numbers(limit);
     std::iota(numbers.begin(), numbers.end(), 0);
     if (count >= limit) return numbers;
-    for (std::size_t i = 0; i < count; ++i) std::swap(numbers[i], numbers[i + (engine_() % (limit - i))]);
+    shuffle(numbers, count);
     numbers.resize(count);
     std::ranges::sort(numbers);
     return numbers;

@@ -58,6 +58,10 @@ void add_address(CLI::App& command, Text flag, Address& address) {
 CLI::Option* add_table(CLI::App& command, TableOptions& table) {
   add_value(command, "--label", "COLUMN", "A column that is not a tag, by name or number",
             [&table](Text text) { table.label = text; });
+  command.add_option("--tags", table.tags, "Only these columns, in this order")
+      ->type_name("A,B,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add_value(
       command, "--separator", "MARK", "One of , ; | tab space (found from the file)", [&table](Text text) {
         table.separator =
@@ -69,11 +73,23 @@ CLI::Option* add_table(CLI::App& command, TableOptions& table) {
       ->type_name("");
 }
 
+void add_file_or_stream(CLI::App& command, FileOrStream& input) {
+  CLI::Option* file = add_table(command, input.table);
+  command.add_option("--stream", input.stream, "In place of a file: a running stream's history sample")
+      ->type_name("NAME")
+      ->excludes(file)
+      ->excludes("--tags");
+  add_address(command, "--from,--http", input.from);
+  command.parse_complete_callback([&input] {
+    if (input.table.path.empty() && !input.stream) throw CLI::RequiredError("A file or --stream");
+  });
+}
+
 // Adds a command that runs on options of its own.
 template <class Options>
 std::pair<CLI::App&, Options&> add_command(CLI::App& app, Text name, Text help, void (*run)(const Options&)) {
   const auto options = std::make_shared<Options>();
-  return {*app.add_subcommand(name, help)->callback([options, run] { run(*options); }), *options};
+  return {*app.add_subcommand(name, help)->final_callback([options, run] { run(*options); }), *options};
 }
 
 void add_serve(CLI::App& app) {
@@ -124,6 +140,44 @@ void add_mi(CLI::App& app) {
   add_threads(command, options.threads);
 }
 
+void add_dimension(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "dimension", "Estimate the intrinsic dimension", print_dimension);
+  add_file_or_stream(command, options.input);
+  add_value(command, "--method", "NAME", "adlpca (default) or lpca", [&method = options.method](Text text) {
+    method = static_cast<DimensionMethod>(parse_choice(text, {"adlpca", "lpca"}));
+  });
+  command.add_flag("--json", options.json, "Print JSON");
+  add_threads(command, options.threads);
+}
+
+void add_select(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "select", "Choose the tags that tell most about a label", select_tags);
+  add_file_or_stream(command, options.input);
+  add_value(command, "--method", "NAME", "mrmr (default), eva, redundancy or iv",
+            [&method = options.method](Text text) {
+              parse_choice(text, {"redundancy", "iv", "eva", "mrmr"});
+              method = text;
+            });
+  add_count(command, "--count", "The most tags to select (10 for mrmr and eva)", options.count, 1, max_tags);
+  command.add_option("--subset", options.subset, "eva: score these tags")
+      ->type_name("A,B,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes("--count");
+  add_value(command, "--relevance", "BITS", "redundancy: keep tags with more on the label (0.1)",
+            [&bits = options.relevance](Text text) { bits = parse_positive(text, 8); });
+  add_value(command, "--tolerance", "BITS", "redundancy: drop a tag that adds no more (0.01)",
+            [&bits = options.tolerance](Text text) { bits = parse_positive(text, 8); });
+  add_count(command, "--bins", "Equal-frequency bins per tag (8)", options.bins, min_bins, max_bins);
+  command.add_flag("--woe", options.woe, "iv: also print each tag's weights of evidence");
+  command.add_flag("--json", options.json, "Print JSON");
+  command.add_flag("--yaml", options.yaml, "Print only the tags: line for a stream's settings")
+      ->excludes("--json");
+  add_threads(command, options.threads);
+}
+
 void add_demo(CLI::App& app) {
   const auto [command, options] =
       add_command(app, "demo", "Play a file or a simulated plant through a daemon, with a burst", demo);
@@ -140,7 +194,9 @@ int run_command_line(int argc, const char* const* argv) {
   CLI::App app("mife turns many sensor readings into short vectors, by mutual-information PCA.", "mife");
   app.set_version_flag("--version", "mife " MIFE_VERSION);
   app.require_subcommand(0, 1);
-  for (const auto add : {add_serve, add_send, add_tail, add_reduce, add_mi, add_demo}) add(app);
+  for (const auto add :
+       {add_serve, add_send, add_tail, add_reduce, add_mi, add_dimension, add_select, add_demo})
+    add(app);
   try {
     app.parse(argc, argv);
     if (!app.get_subcommands().empty()) return 0;

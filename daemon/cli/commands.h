@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "config/machine.h"
+#include "core/dimension/dimension_method.h"
 #include "core/projection/model_settings.h"
 #include "daemon/table/table_options.h"
 #include "proto/address.h"
@@ -51,6 +53,35 @@ struct MiOptions {
   std::size_t threads = available_cores();
 };
 void print_mi(const MiOptions& options);
+
+struct FileOrStream {
+  TableOptions table;
+  std::optional<std::string> stream;
+  Address from{.port = default_http_port};
+};
+
+struct DimensionOptions {
+  FileOrStream input;
+  DimensionMethod method = DimensionMethod::adlpca;
+  bool json = false;
+  std::size_t threads = available_cores();
+};
+void print_dimension(const DimensionOptions& options);
+
+struct SelectOptions {
+  FileOrStream input;
+  std::string method = "mrmr";
+  std::optional<std::size_t> count;
+  std::vector<std::string> subset;
+  std::size_t bins = ModelSettings().bins;
+  double relevance = 0.1;
+  double tolerance = 0.01;
+  bool json = false;
+  bool yaml = false;
+  bool woe = false;
+  std::size_t threads = available_cores();
+};
+void select_tags(const SelectOptions& options);
 
 struct DemoOptions {
   TableOptions table;  // With no path, a simulated plant.

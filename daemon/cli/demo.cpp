@@ -130,7 +130,7 @@ void demo(const DemoOptions& options) {
                     addresses.publish.text()));
 
   Scene scene;
-  auto serving = std::async(std::launch::async, [&] { server.run(); });
+  const std::jthread serving([&] { server.run(); });
   auto consuming = std::async(std::launch::async, [&] { consume(script, addresses.publish, scene); });
   auto playing = std::async(std::launch::async, [&] { play(script, addresses.ingest, scene); });
   // Stopping the daemon is what ends the other threads, also when this one throws.

@@ -1,18 +1,27 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "core/projection/model_settings.h"
+#include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
-#include "daemon/table/table_reader.h"
+#include "daemon/table/row_source.h"
 
 namespace mife {
 
-// The table that a command works on: its faults go to standard error, and reading it shows progress.
-class InputTable : public TableReader {
+// The rows that a command works on: faults go to standard error, and reading shows progress.
+class InputTable {
  public:
-  InputTable(const TableOptions& options, std::string_view activity)
-      : TableReader(options, tell), activity_(activity) {}
+  using Wait = RowSource::Wait;
+
+  InputTable(const TableOptions& options, std::string_view activity);
+  InputTable(const FileOrStream& options, std::string_view activity);
+
+  const std::string& name() const { return source_->name(); }
+  const std::vector<std::string>& tags() const { return source_->tags(); }
+  const std::optional<std::string>& label_name() const { return source_->label_name(); }
+  std::uint64_t rows_read() const { return rows_read_; }
 
   bool next(TableChunk& chunk, std::size_t max_rows, Wait wait = Wait::until_full);
 
@@ -22,13 +31,16 @@ class InputTable : public TableReader {
   // These throw.
   void require_room_for(const ModelSettings& settings) const;
   void require_rows(std::uint64_t least) const;
+  [[noreturn]] void fail(std::string_view problem) const;
 
   // Call last. The results stand, but the exit status must tell a script that some input was unusable.
   void require_no_faults() const;
 
  private:
+  std::unique_ptr<RowSource> source_;
   std::string_view activity_;
   Progress progress_;
+  std::uint64_t rows_read_ = 0;
 };
 
 }  // namespace mife

@@ -12,7 +12,7 @@ namespace mife {
 namespace {
 
 void reduce_as_live(InputTable& table, const ModelSettings& settings, const Parallel& parallel) {
-  Pipeline pipeline(table.tags().size(), settings, parallel);
+  Pipeline pipeline({table.tags().size()}, settings, parallel);
   VectorPrinter printer(table.label_name(), parallel);
   std::vector<std::string> labels;  // Of the rows that are not yet printed.
   std::size_t printed = 0;
@@ -20,7 +20,7 @@ void reduce_as_live(InputTable& table, const ModelSettings& settings, const Para
     printer.print_rows(batch, batch.size(), std::span(labels).subspan(printed));
     if (!labels.empty()) printed += batch.size();
   };
-  for (TableChunk chunk; table.next(chunk, table.rows_per_chunk(), TableReader::Wait::for_one_row);) {
+  for (TableChunk chunk; table.next(chunk, table.rows_per_chunk(), InputTable::Wait::for_one_row);) {
     labels.erase(labels.begin(), labels.begin() + static_cast<std::ptrdiff_t>(std::exchange(printed, 0)));
     labels.insert(labels.end(), chunk.labels.begin(), chunk.labels.end());
     pipeline.apply(std::move(chunk.rows), print_batch);
@@ -28,9 +28,8 @@ void reduce_as_live(InputTable& table, const ModelSettings& settings, const Para
   pipeline.apply(Flush{}, print_batch);
 }
 
-Model learn_whole(InputTable& table, ModelSettings settings, const Parallel& parallel, Spool& spool) {
-  settings.memory = settings.memory.value_or(max_memory_rows);
-  Learner learner(table.tags().size(), settings, parallel);
+Model learn_whole(InputTable& table, const ModelSettings& settings, const Parallel& parallel, Spool& spool) {
+  Learner learner(table.tags().size(), settings, parallel, Learner::Input::whole_file);
   for (TableChunk chunk; table.next(chunk, settings.window);) {
     learner.learn(chunk.rows.view());
     spool.write(chunk);

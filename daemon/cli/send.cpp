@@ -20,7 +20,7 @@ void send(const SendOptions& options) {
   const std::size_t usual_rows =
       pace ? std::min(pace->rows_per_batch(), table.rows_per_chunk()) : table.rows_per_chunk();
   const std::size_t batch_rows = std::min(options.batch_rows.value_or(usual_rows), rows_per_frame);
-  for (TableChunk chunk; table.next(chunk, batch_rows, TableReader::Wait::for_one_row);) {
+  for (TableChunk chunk; table.next(chunk, batch_rows, InputTable::Wait::for_one_row);) {
     if (pace) pace->wait_for(chunk.rows.size());
     gateway.send_rows(chunk.rows.values, chunk.rows.time_ns);
   }

@@ -45,25 +45,41 @@ class HttpSession : public Session {
     boost::beast::flat_buffer buffer;
     http::request_parser<http::empty_body> parser;
     const auto [error, bytes] = co_await http::async_read_header(socket(), buffer, parser, as_result);
-    const HttpReply reply =
-        error ? HttpReply{400, "bad request: " + error.message() + "\n"} : answer(parser.get());
-    co_await write(text_of(reply));
+    if (error) {
+      reply_ = {400, "bad request: " + error.message() + "\n"};
+    } else {
+      answer(parser.get());
+    }
+    close_after(answer_patience + greeting_patience);
+    if (reply_.status == 0) co_await answered_.wait(answer_patience);
+    if (reply_.status == 0) reply_ = {503, "the stream's worker did not answer in time\n"};
+    co_await write(text_of(reply_));
     co_await close_gently();
   }
 
  private:
   std::string refusal(const std::string& reason) const override { return text_of({503, reason + "\n"}); }
 
-  HttpReply answer(const http::request<http::empty_body>& request) {
+  void answer(const http::request<http::empty_body>& request) {
     if (socket().local_endpoint().address().is_loopback() &&
         !names_this_machine(request[http::field::host])) {
-      return {403, "on loopback, the Host header must be localhost or an IP address\n"};
+      reply_ = {403, "on loopback, the Host header must be localhost or an IP address\n"};
+    } else if (request.method() != http::verb::get) {
+      reply_ = {405, "only GET is served\n"};
+    } else {
+      const std::string_view target = request.target();
+      route(target.substr(0, target.find('?')), registry_, [this, alive = weak_from_this()](HttpReply reply) {
+        if (alive.expired()) return;
+        reply_ = std::move(reply);
+        answered_.notify();
+      });
     }
-    if (request.method() != http::verb::get) return {405, "only GET is served\n"};
-    const std::string_view target = request.target();
-    return route(target.substr(0, target.find('?')), registry_);
   }
 
+  static constexpr std::chrono::seconds answer_patience{100};
+
+  HttpReply reply_{.status = 0};
+  Signal answered_{socket().get_executor()};
   Registry& registry_;
 };
 

@@ -3,6 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/stream/registry.h"
+#include "daemon/stream/stream.h"
+#include "mife/v1/stream.pb.h"
+#include "proto/names.h"
 
 namespace mife {
 namespace {
@@ -47,12 +50,37 @@ HttpReply streams(const Registry& registry) {
   return {200, Json{{"streams", list}}.dump() + "\n", "application/json"};
 }
 
+void sample(Stream& stream, const Respond& respond) {
+  stream.ask([&stream, respond](const Pipeline& pipeline) -> Task {
+    const RowsView rows = pipeline.sample();
+    v1::Sample message;
+    message.mutable_tags()->Add(stream.tags().begin(), stream.tags().end());
+    message.set_label(stream.settings().label.value_or(""));
+    message.mutable_values()->Add(rows.values.data(), rows.values.data() + rows.values.size());
+    HttpReply reply{200, message.SerializeAsString(), "application/x-protobuf"};
+    if (rows.empty())
+      reply = {409, "stream " + stream.name() + " has too few rows: its first window is not yet full\n"};
+    return [respond, reply = std::move(reply)]() mutable { respond(std::move(reply)); };
+  });
+}
+
+void route_to_stream(std::string_view rest, const Registry& registry, const Respond& respond) {
+  const std::string name(rest.substr(0, rest.find('/')));
+  Stream* stream = registry.find(name);
+  if (stream == nullptr) return respond({404, "there is no stream " + in_quotes(name) + "\n"});
+  if (!stream->failure().empty()) return respond({503, stream->failure() + "\n"});
+  if (rest.substr(name.size()) == "/sample") return sample(*stream, respond);
+  respond({404, "not found\n"});
+}
+
 }  // namespace
 
-HttpReply route(std::string_view path, const Registry& registry) {
-  if (path == "/healthz") return health(registry);
-  if (path == "/api/v1/streams") return streams(registry);
-  return {404, "not found. There are /healthz and /api/v1/streams\n"};
+void route(std::string_view path, const Registry& registry, const Respond& respond) {
+  constexpr std::string_view one_stream = "/api/v1/streams/";
+  if (path == "/healthz") return respond(health(registry));
+  if (path == "/api/v1/streams") return respond(streams(registry));
+  if (path.starts_with(one_stream)) return route_to_stream(path.substr(one_stream.size()), registry, respond);
+  respond({404, "not found. There are /healthz and /api/v1/streams\n"});
 }
 
 }  // namespace mife

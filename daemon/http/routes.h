@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,9 @@ struct HttpReply {
   std::string_view content_type = "text/plain; charset=utf-8";
 };
 
-HttpReply route(std::string_view path, const Registry& registry);
+using Respond = std::function<void(HttpReply)>;
+
+// Responds at once or later, on the network thread.
+void route(std::string_view path, const Registry& registry, const Respond& respond);
 
 }  // namespace mife

@@ -29,7 +29,7 @@ class GatewaySession : public Session {
     } catch (const ProtocolError& error) {
       reason_ = error.what();
     }
-    leave_run();
+    leave_stream();
     finished_reading_ = true;
     close_after(greeting_patience);
     reply_due_.notify();
@@ -75,7 +75,9 @@ class GatewaySession : public Session {
     const std::vector<std::string> tags = tags_of(hello);
     stream_ = &registry_.open(hello.stream(), tags);
     check_stream();
-    RowsDecoder decoder(tags, stream_->tags());
+    const bool is_limited = !stream_->settings().tags.empty();
+    RowsDecoder decoder(tags, stream_->tags(),
+                        is_limited ? RowsDecoder::OtherTags::leave_out : RowsDecoder::OtherTags::refuse);
     run_ = {hello.source(), hello.run()};
     take_over_run();
     return decoder;
@@ -141,10 +143,11 @@ class GatewaySession : public Session {
     replaced.stop_reading();
   }
 
-  void leave_run() {
+  void leave_stream() {
     if (stream_ == nullptr) return;
     const auto entry = runs_.find({stream_->name(), run_});
     if (entry != runs_.end() && entry->second.lock().get() == this) runs_.erase(entry);
+    registry_.release(*std::exchange(stream_, nullptr));
   }
 
   Registry& registry_;

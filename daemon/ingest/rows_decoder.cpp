@@ -42,8 +42,8 @@ std::vector<std::string> tags_of(const v1::Hello& hello) {
 }
 
 RowsDecoder::RowsDecoder(const std::vector<std::string>& connection_tags,
-                         const std::vector<std::string>& stream_tags)
-    : same_order_(connection_tags == stream_tags) {
+                         const std::vector<std::string>& stream_tags, OtherTags others)
+    : columns_(connection_tags.size()), same_order_(connection_tags == stream_tags) {
   std::unordered_map<std::string_view, std::size_t> columns;
   for (const std::string& tag : connection_tags) columns.emplace(tag, columns.size());
   for (const std::string& tag : stream_tags) {
@@ -51,18 +51,18 @@ RowsDecoder::RowsDecoder(const std::vector<std::string>& connection_tags,
     if (column.empty()) refuse_other_tags(fmt::format("Hello lacks the stream's tag {}", in_quotes(tag)));
     column_of_tag_.push_back(column.mapped());
   }
-  if (!columns.empty())
+  if (others == OtherTags::refuse && !columns.empty())
     refuse_other_tags(fmt::format("the stream has no tag {}", in_quotes(columns.begin()->first)));
 }
 
 RowBatch RowsDecoder::decode(const v1::Rows& rows, std::int64_t arrival_ns) const {
-  const std::size_t tags = column_of_tag_.size();
+  const std::size_t tags = columns_;
   const RowsView sent{{rows.values().data(), static_cast<std::size_t>(rows.values_size())}, tags};
   if (sent.values.size() % tags != 0) {
     throw ProtocolError(fmt::format("rows of the wrong length: {} values are not whole rows of {} tags",
                                     sent.values.size(), tags));
   }
-  RowBatch batch{.tags = tags, .time_ns = {rows.time_ns().begin(), rows.time_ns().end()}};
+  RowBatch batch{.tags = column_of_tag_.size(), .time_ns = {rows.time_ns().begin(), rows.time_ns().end()}};
   if (batch.time_ns.empty()) batch.time_ns.assign(sent.size(), arrival_ns);
   if (batch.time_ns.size() != sent.size()) {
     throw ProtocolError(
@@ -73,7 +73,7 @@ RowBatch RowsDecoder::decode(const v1::Rows& rows, std::int64_t arrival_ns) cons
     batch.append(sent.values);
     return batch;
   }
-  batch.values.reserve(sent.values.size());
+  batch.values.reserve(sent.size() * batch.tags);
   for (std::size_t row = 0; row < sent.size(); ++row) {
     for (const std::size_t column : column_of_tag_) batch.values.push_back(sent.at(row, column));
   }

@@ -73,17 +73,20 @@ class ConsumerSession : public Session {
 
   // A consumer that has gone shows at the next write, which the heartbeat never lets be far off.
   awaitable<void> publish() {
+    using Clock = std::chrono::steady_clock;
     bool connected = co_await write(heartbeat_frame());
-    while (connected) {
+    for (auto heartbeat_due = Clock::now() + heartbeat_interval; connected;) {
       const std::vector<Chunk> chunks = feed_->read(row_);
+      if (chunks.empty() && winding_down_) co_return;
       if (!chunks.empty()) {
         connected = co_await send(chunks);
-      } else if (winding_down_) {
-        co_return;
+      } else if (Clock::now() >= heartbeat_due) {
+        connected = co_await write(heartbeat_frame());
       } else {
-        const bool has_news = co_await news_.wait(heartbeat_interval);
-        if (!has_news) connected = co_await write(heartbeat_frame());
+        co_await news_.wait(heartbeat_due - Clock::now());
+        continue;
       }
+      heartbeat_due = Clock::now() + heartbeat_interval;
     }
   }
 

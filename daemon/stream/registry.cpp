@@ -13,10 +13,15 @@
 namespace mife {
 namespace {
 
-void check_name(const std::string& name) {
-  if (is_stream_name(name)) return;
-  throw ProtocolError(
-      fmt::format("a stream's name must be {}. {} is not", stream_name_rule, in_quotes(name)));
+// The stream's columns: the tags of its settings or else of its first source, and the label last.
+std::vector<std::string> columns_for(const StreamSettings& settings,
+                                     const std::vector<std::string>& offered) {
+  std::vector<std::string> columns = settings.tags.empty() ? offered : settings.tags;
+  if (settings.label) {
+    std::erase(columns, *settings.label);
+    columns.push_back(*settings.label);
+  }
+  return columns;
 }
 
 // Random, so that a consumer notices a stream that was wiped. The epochs after it count up from here.
@@ -33,24 +38,43 @@ Registry::Registry(const Settings& settings, Threads threads)
 Registry::~Registry() = default;
 
 Stream& Registry::open(const std::string& name, const std::vector<std::string>& tags) {
-  check_name(name);
-  if (const auto found = streams_.find(name); found != streams_.end()) return *found->second;
+  check_stream_name(name);
+  Stream* stream = find(name);
+  if (stream == nullptr) stream = &create(name, columns_for(settings_.of_stream(name), tags));
+  ++senders_[stream];
+  return *stream;
+}
+
+Stream& Registry::create(const std::string& name, const std::vector<std::string>& columns) {
   if (streams_.size() >= max_streams) {
     throw ProtocolError(
         fmt::format("stream {} is refused: the daemon has its limit of {} streams", name, max_streams));
   }
-  const ModelSettings& model = settings_.of_stream(name).model;
-  if (const auto refusal = model_refusal(tags.size(), model, {settings_.memory_budget, model_bytes_})) {
+  MemoryBudget budget{settings_.memory_budget};
+  for (const auto& [other_name, other] : streams_)
+    budget.used_bytes += model_bytes(other->shape().tags, other->settings().model);
+  const StreamSettings& settings = settings_.of_stream(name);
+  if (const auto refusal = model_refusal(columns.size() - (settings.label ? 1 : 0), settings.model, budget)) {
     throw ProtocolError(fmt::format("stream {} is refused: {}", name, *refusal));
   }
-  auto stream = std::make_unique<Stream>(name, tags, settings_, threads_, feed(name));
-  model_bytes_ += model_bytes(tags.size(), model);
-  spdlog::info("stream {}: created with {} tags", name, tags.size());
+  spdlog::info("stream {}: created with {} tags", name, columns.size());
+  auto stream = std::make_unique<Stream>(name, columns, settings_, threads_, feed(name));
   return *(streams_[name] = std::move(stream));
 }
 
+void Registry::release(Stream& stream) {
+  if (--senders_[&stream] > 0 || stream.status().ingest.rows > 0 || !stream.is_drained()) return;
+  senders_.erase(&stream);
+  streams_.erase(std::string(stream.name()));
+}
+
+Stream* Registry::find(const std::string& name) const {
+  const auto found = streams_.find(name);
+  return found != streams_.end() ? found->second.get() : nullptr;
+}
+
 std::shared_ptr<Feed> Registry::feed(const std::string& name) {
-  check_name(name);
+  check_stream_name(name);
   std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<Feed> feed = feeds_[name].lock();
   if (!feed)

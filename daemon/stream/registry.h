@@ -24,8 +24,14 @@ class Registry {
   Registry(const Registry&) = delete;
   Registry& operator=(const Registry&) = delete;
 
-  // Creates the stream with these tags, unless it exists.
+  // For a sender that has these tags. Creates the stream, unless it exists.
   Stream& open(const std::string& name, const std::vector<std::string>& tags);
+
+  // The sender has gone. A stream that never got a row goes with its last one, so that a mistyped
+  // name or tag claims nothing.
+  void release(Stream& stream);
+
+  Stream* find(const std::string& name) const;
 
   // A feed may come before its stream. Until then it lives only as long as it has consumers.
   std::shared_ptr<Feed> feed(const std::string& name);
@@ -34,11 +40,13 @@ class Registry {
   std::vector<StreamStatus> status() const;
 
  private:
+  Stream& create(const std::string& name, const std::vector<std::string>& columns);
+
   const Settings& settings_;
   Threads threads_;
   std::map<std::string, std::unique_ptr<Stream>> streams_;
   std::map<std::string, std::weak_ptr<Feed>> feeds_;
-  std::size_t model_bytes_ = 0;
+  std::map<const Stream*, std::size_t> senders_;
 };
 
 }  // namespace mife

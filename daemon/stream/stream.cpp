@@ -20,24 +20,30 @@ Stream::Stream(std::string name, std::vector<std::string> tags, const Settings& 
                std::shared_ptr<Feed> feed)
     : name_(std::move(name)),
       tags_(std::move(tags)),
+      settings_(settings.of_stream(name_)),
       threads_(std::move(threads)),
       feed_(std::move(feed)),
       buffer_(settings.buffer),
-      pipeline_(tags_.size(), settings.of_stream(name_).model, threads_.workers) {}
+      pipeline_(shape(), settings_.model, threads_.workers) {}
 
 void Stream::submit(Request request, Sequencer::Admitted admitted) {
   sequencer_.submit(std::move(request), std::move(admitted), Clock::now());
   admit_and_schedule();
 }
 
-void Stream::admit_and_schedule() {
-  sequencer_.resume(Clock::now());
-  if (stepping_ || buffer_.bytes() == 0 || !failure_.empty()) return;
-  stepping_ = true;
-  threads_.workers.post([this] { step(); });
+void Stream::ask(Question question) {
+  questions_.push_back(std::move(question));
+  admit_and_schedule();
 }
 
-void Stream::step() {
+void Stream::admit_and_schedule() {
+  sequencer_.resume(Clock::now());
+  if (stepping_ || (buffer_.bytes() == 0 && questions_.empty()) || !failure_.empty()) return;
+  stepping_ = true;
+  threads_.workers.post([this, questions = std::exchange(questions_, {})] { step(questions); });
+}
+
+void Stream::step(const std::vector<Question>& questions) {
   const auto publish = [this, first_epoch = feed_->first_epoch()](VectorBatch&& batch) {
     batch.epoch += first_epoch;
     threads_.post_to_network([this, chunks = chunks_of(batch)] {
@@ -47,6 +53,7 @@ void Stream::step() {
   };
   std::string failure;
   try {
+    for (const Question& question : questions) threads_.post_to_network(question(pipeline_));
     for (const auto end = Clock::now() + turn; Clock::now() < end;) {
       const auto event = buffer_.pop();
       if (!event) break;
@@ -82,10 +89,12 @@ void Stream::log_changes(const ModelStatus& model) const {
   if (model.settled && !model_.settled) spdlog::info("stream {}: settled", name_);
   if ((model.held && !model_.held) || (model.drifted && !model_.drifted)) {
     warn_throttled(fmt::format("stream {}: {} ({:.2f}), so the last published model stays", name_,
-                               model.drifted ? "drifted past max_drift" : "drifting", model.drift));
+                               model.drifted   ? "drifted past max_drift"
+                               : model.settled ? "drifting"
+                                               : "at rest",
+                               model.drift));
   }
-  if (model_.held && !model.held && model.settled)
-    warn_throttled(fmt::format("stream {}: following again", name_));
+  if (model_.held && !model.held) warn_throttled(fmt::format("stream {}: following again", name_));
 }
 
 StreamStatus Stream::status() const {

@@ -50,12 +50,14 @@ std::vector<Kind> column_kinds(std::span<const Cells> rows, std::size_t width, c
 }
 
 bool is_row(const Cells& cells, std::span<const Kind> kinds, char decimal_mark) {
+  const bool has_numbers = std::ranges::count(kinds, Kind::number) > 0;
   std::size_t fitting = 0;
   std::size_t words = 0;
   for (std::size_t column = 0; column < std::min(cells.size(), kinds.size()); ++column) {
     if (kinds[column] == Kind::text || cells[column].empty()) continue;
     if (cells[column] == "-") continue;  // As common among units as among readings.
     const Kind kind = kind_of(cells, column, decimal_mark);
+    if (kind == Kind::text && kinds[column] == Kind::no_value && has_numbers) continue;
     ++(kind == Kind::text || (kind == Kind::date && kinds[column] == Kind::number) ? words : fitting);
   }
   return 2 * cells.size() > kinds.size() && fitting > words;

@@ -33,6 +33,7 @@ TableReader::TableReader(const TableOptions& options, Report report)
   }
   next_first_line_ = layout_.first_row;
   describe_layout();
+  if (!options.tags.empty()) keep_only(options.tags);
   if (tags_.empty()) throw TableError(name() + ": has no column of numbers");
 }
 
@@ -74,6 +75,17 @@ void TableReader::describe_layout() {
         fmt::format("{}: columns left out, as they hold no readings: {}", name(), fmt::join(left_out, ", ")));
 }
 
+void TableReader::keep_only(const std::vector<std::string>& wanted) {
+  std::vector<std::size_t> columns;
+  for (const std::string& tag : wanted) {
+    const auto found = std::ranges::find(tags_, tag);
+    if (found == tags_.end()) throw TableError(fmt::format("{}: has no tag {}", name(), in_quotes(tag)));
+    columns.push_back(tag_columns_[found - tags_.begin()]);
+  }
+  tags_ = wanted;
+  tag_columns_ = std::move(columns);
+}
+
 bool TableReader::read(TableChunk& chunk, std::size_t max_rows, Wait wait) {
   chunk.rows.tags = tags_.size();
   chunk.rows.clear();
@@ -89,7 +101,6 @@ bool TableReader::read(TableChunk& chunk, std::size_t max_rows, Wait wait) {
     if (!line) break;
     if (!is_empty_row(*line)) take_line(*line, lines_.line_number(), chunk);
   }
-  rows_read_ += chunk.rows.size();
   return chunk.rows.size() > 0;
 }
 

@@ -8,7 +8,7 @@
 
 #include "daemon/table/layout.h"
 #include "daemon/table/line_reader.h"
-#include "daemon/table/table_chunk.h"
+#include "daemon/table/row_source.h"
 
 namespace mife {
 
@@ -16,28 +16,23 @@ namespace mife {
 //
 // A cell that cannot be read becomes a missing value, and a line that cannot be a row is skipped.
 // Each such fault is reported with its place, and costs nothing else.
-class TableReader {
+class TableReader : public RowSource {
  public:
   using Report = std::function<void(const std::string&)>;
 
-  enum class Wait : std::uint8_t { until_full, for_one_row };
-
   TableReader(const TableOptions& options, Report report);
 
-  const std::vector<std::string>& tags() const { return tags_; }
-  const std::optional<std::string>& label_name() const { return label_name_; }
-  const std::string& name() const { return lines_.name(); }
-
-  // Replaces the chunk's contents. False at the end of the table.
-  bool read(TableChunk& chunk, std::size_t max_rows, Wait wait = Wait::until_full);
-
-  std::uint64_t rows_read() const { return rows_read_; }
-  std::uint64_t faults() const { return faults_; }
-  std::optional<double> share_read() const { return lines_.share_read(); }
+  const std::string& name() const final { return lines_.name(); }
+  const std::vector<std::string>& tags() const override { return tags_; }
+  const std::optional<std::string>& label_name() const override { return label_name_; }
+  bool read(TableChunk& chunk, std::size_t max_rows, Wait wait) override;
+  std::uint64_t faults() const override { return faults_; }
+  std::optional<double> share_read() const override { return lines_.share_read(); }
 
  private:
   void read_first_lines();
   void describe_layout();
+  void keep_only(const std::vector<std::string>& wanted);
   void take_line(std::string_view line, std::uint64_t number, TableChunk& chunk);
   bool has_right_width() const;
   bool take_time(std::uint64_t number, TableChunk& chunk);
@@ -55,7 +50,6 @@ class TableReader {
   std::optional<std::size_t> label_column_;
   std::optional<std::string> label_name_;
   std::vector<std::string_view> cells_;
-  std::uint64_t rows_read_ = 0;
   std::uint64_t faults_ = 0;
 };
 

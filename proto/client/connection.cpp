@@ -23,6 +23,16 @@ struct Connection::State {
   tcp::socket socket{context};
   FrameReader reader;
 
+  // 0 if nothing came in time.
+  std::size_t read(std::span<char> space, std::chrono::milliseconds patience) {
+    pollfd readable{.fd = socket.native_handle(), .events = POLLIN};
+    if (poll(&readable, 1, static_cast<int>(patience.count())) == 0) return 0;
+    error_code error;
+    const std::size_t bytes = socket.read_some(asio::buffer(space.data(), space.size()), error);
+    check(error);
+    return bytes;
+  }
+
   void check(const error_code& error) const {
     if (error == asio::error::eof)
       throw ConnectionLost(fmt::format("the daemon at {} closed the connection", peer));
@@ -60,13 +70,17 @@ void Connection::send(std::string_view frame) {
 std::optional<std::string_view> Connection::receive(std::chrono::milliseconds patience) {
   for (;;) {
     if (const auto message = state_->reader.next()) return message;
-    pollfd readable{.fd = state_->socket.native_handle(), .events = POLLIN};
-    if (poll(&readable, 1, static_cast<int>(patience.count())) == 0) return std::nullopt;
-    const std::span<char> space = state_->reader.space();
-    error_code error;
-    state_->reader.commit(state_->socket.read_some(asio::buffer(space.data(), space.size()), error));
-    state_->check(error);
+    const std::size_t bytes = state_->read(state_->reader.space(), patience);
+    if (bytes == 0) return std::nullopt;
+    state_->reader.commit(bytes);
   }
+}
+
+std::string_view Connection::receive_bytes(std::chrono::milliseconds patience) {
+  const std::span<char> space = state_->reader.space();
+  const std::size_t bytes = state_->read(space, patience);
+  if (bytes == 0) state_->check(asio::error::timed_out);
+  return {space.data(), bytes};
 }
 
 }  // namespace mife

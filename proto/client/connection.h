@@ -34,6 +34,9 @@ class Connection {
   // The next message, valid until the next call. Nothing if none came in time.
   std::optional<std::string_view> receive(std::chrono::milliseconds patience);
 
+  // Some bytes, for an answer that does not come in frames.
+  std::string_view receive_bytes(std::chrono::milliseconds patience);
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -1,15 +1,29 @@
-"""Runs mife's timer and the peers, each on one core."""
+"""Runs mife's timer, its commands and the peers, each on one core."""
 
 import os
 import shutil
 import statistics
 import subprocess
 import sys
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 PEERS = BUILD / "peers"
+MIFE = BUILD / "mife"
+SHARED = Path(os.environ.get("MIFE_SHARED", HERE.parents[2] / "shared"))
+
+
+@dataclass
+class Finished:
+    printed: str
+    seconds: float
+    peak_mb: float
+
+    def numbers(self) -> list[float]:
+        return [float(word) for word in self.printed.split()]
 
 
 def install() -> None:
@@ -20,13 +34,17 @@ def install() -> None:
         subprocess.check_call(["micromamba", "create", "-qy", "-p", str(PEERS), "-c", "conda-forge", *packages])
 
 
-def on_one_core(*command: object) -> list[float]:
+def run(*command: object, cores: int = 1, keep_output: bool = True) -> Finished:
     # A pinned BLAS kernel or another Python's packages would slow or break the peers.
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("OPENBLAS", "PYTHONPATH"))}
-    environment.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    core = str(max(os.sched_getaffinity(0)))
-    printed = subprocess.check_output(["taskset", "-c", core, *map(str, command)], env=environment, text=True)
-    return [float(line) for line in printed.split()]
+    environment.update(OMP_NUM_THREADS=str(cores), MKL_NUM_THREADS=str(cores), OPENBLAS_NUM_THREADS=str(cores))
+    pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))]
+    start = time.perf_counter()
+    done = subprocess.run([*pinned, "/usr/bin/time", "-f", "%M", *map(str, command)], env=environment, text=True,
+                          stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+    return Finished(done.stdout, time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e6)
 
 
 def typical(seconds: list[float]) -> float:
@@ -34,18 +52,22 @@ def typical(seconds: list[float]) -> float:
     return statistics.mean(seconds[len(seconds) // 4:])
 
 
-def mife(work: str, path: Path, tags: int, **settings: object) -> float:
+def core_times(work: str, path: Path, tags: int, **settings: object) -> list[float]:
     assignments = [f"{key}={value}" for key, value in settings.items()]
-    return typical(on_one_core(BUILD / "mife_bench", work, path, tags, *assignments))
+    return run(BUILD / "mife_bench", work, path, tags, *assignments).numbers()
 
 
-def incremental_pca(peer: str, path: Path, tags: int) -> float | None:
+def core(work: str, path: Path, tags: int, **settings: object) -> float:
+    return typical(core_times(work, path, tags, **settings))
+
+
+def script(name: str, *arguments: object) -> list[float] | None:
+    """The numbers that a peer's script prints, or None if the peers are absent."""
     if not PEERS.exists():
         return None
-    return typical(on_one_core(PEERS / "bin/python", HERE / "time_peer.py", peer, path, tags, 500, 16))
+    return run(PEERS / "bin" / ("Rscript" if name.endswith(".R") else "python"), HERE / name, *arguments).numbers()
 
 
-def praznik_mi(path: Path, tags: int, windows: int) -> float | None:
-    if not PEERS.exists():
-        return None
-    return typical(on_one_core(PEERS / "bin/Rscript", HERE / "time_praznik.R", path, tags, 500, 8, windows))
+def typical_of(name: str, *arguments: object) -> float | None:
+    seconds = script(name, *arguments)
+    return typical(seconds) if seconds else None

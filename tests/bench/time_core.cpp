@@ -1,59 +1,96 @@
 // Times the core on rows of raw doubles, and prints the seconds that each window took.
 //
-//     mife_bench window|mi FILE TAGS [SETTING=VALUE ...]
+//     mife_bench window|recompute|mi|mrmr FILE TAGS [SETTING=VALUE ...]
 #include <fmt/core.h>
 
 #include <chrono>
-#include <filesystem>
 #include <fstream>
+#include <map>
 
 #include "config/model_options.h"
 #include "core/mi/pair_tables.h"
 #include "core/projection/pipeline.h"
+#include "core/selection/greedy.h"
 
 namespace mife {
 namespace {
 
-ModelSettings settings_from(std::span<const std::string> assignments) {
+struct Job {
+  std::string path;
+  std::size_t tags;
   ModelSettings settings;
-  for (const ModelOption& option : model_options()) {
-    for (const std::string& text : assignments) {
-      if (text.starts_with(std::string(option.key) + "="))
-        option.set(settings, text.substr(option.key.size() + 1));
+
+  // `prepare` is not timed.
+  void time_windows(const std::function<void(const Event&)>& work,
+                    const std::function<void(RowsView)>& prepare = {}) const {
+    std::ifstream file(path, std::ios::binary);
+    Event window = RowBatch{.tags = tags, .values = std::vector<double>(settings.window * tags)};
+    const auto bytes = std::as_writable_bytes(std::span(std::get<RowBatch>(window).values));
+    while (file.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()))) {
+      if (prepare) prepare(std::get<RowBatch>(window).view());
+      const auto start = std::chrono::steady_clock::now();
+      work(window);
+      fmt::print("{}\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
   }
-  return settings;
+};
+
+void learn_and_project(const Job& job) {
+  Pipeline pipeline({job.tags}, job.settings);
+  job.time_windows([&](const Event& window) { pipeline.apply(window, [](VectorBatch&&) {}); });
 }
 
-void time_windows(const std::string& path, std::size_t tags, std::size_t rows,
-                  const std::function<void(const Event&)>& work) {
-  std::ifstream file(path, std::ios::binary);
-  Event window = RowBatch{.tags = tags, .values = std::vector<double>(rows * tags)};
-  const auto bytes = std::as_writable_bytes(std::span(std::get<RowBatch>(window).values));
-  while (file.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()))) {
-    const auto start = std::chrono::steady_clock::now();
-    work(window);
-    fmt::print("{}\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
+// What a batch method must do to stay current: learn all the rows so far, at every window.
+void recompute(const Job& job) {
+  RowBatch all{.tags = job.tags};
+  job.time_windows(
+      [&](const Event& window) {
+        Learner learner(job.tags, job.settings, serial, Learner::Input::whole_file);
+        learner.learn(all.view());
+        learner.model(learner.choose_axes()).project(std::get<RowBatch>(window).view());
+      },
+      [&](RowsView rows) { all.append(rows.values); });
+}
+
+// The peer is handed bin numbers, and is not timed for making them. Here, coding the rows is timed.
+void all_pairs_mi(const Job& job) {
+  PairTables tables(job.tags, job.settings.bins, Measure::bits);
+  std::unique_ptr<Binning> binning;
+  job.time_windows(
+      [&](const Event& window) { tables.add(binning->encode(std::get<RowBatch>(window).view()), 0); },
+      [&](RowsView rows) {
+        if (!binning) binning = std::make_unique<Binning>(Binning::fit(rows, job.settings.bins));
+      });
+}
+
+// The rows hold bin numbers, with the class last. One window is the whole table.
+void choose_20_by_mrmr(const Job& job) {
+  CodedTable table(job.tags - 1, job.settings.bins, job.settings.bins, serial);
+  job.time_windows([&](const Event&) { select_by_mrmr(table, 20); },
+                   [&](RowsView rows) {
+                     BinnedRows binned(rows.size(), table.tags(), job.settings.bins);
+                     std::vector<std::uint8_t> classes;
+                     for (std::size_t row = 0; row < rows.size(); ++row) {
+                       std::ranges::copy(rows.row(row).first(table.tags()), &binned.at(row, 0));
+                       classes.push_back(static_cast<std::uint8_t>(rows.row(row).back()));
+                     }
+                     table.append(binned, classes);
+                   });
 }
 
 void run(std::span<const std::string> arguments) {
-  const std::size_t tags = std::stoul(arguments[2]);
-  const ModelSettings settings = settings_from(arguments.subspan(3));
-  if (arguments[0] == "window") {
-    Pipeline pipeline(tags, settings);
-    time_windows(arguments[1], tags, settings.window,
-                 [&](const Event& window) { pipeline.apply(window, [](VectorBatch&&) {}); });
-    return;
+  Job job{arguments[1], std::stoul(arguments[2])};
+  for (const ModelOption& option : model_options()) {
+    for (const std::string& text : arguments.subspan(3)) {
+      if (text.starts_with(std::string(option.key) + "="))
+        option.set(job.settings, text.substr(option.key.size() + 1));
+    }
   }
-  // The peer is handed bin numbers, and is not timed for making them. Here, coding the rows is timed.
-  PairTables tables(tags, settings.bins, Measure::bits);
-  std::unique_ptr<Binning> binning;
-  time_windows(arguments[1], tags, settings.window, [&](const Event& window) {
-    const RowsView rows = std::get<RowBatch>(window).view();
-    if (!binning) binning = std::make_unique<Binning>(Binning::fit(rows, settings.bins));
-    tables.add(binning->encode(rows), 0);
-  });
+  const std::map<std::string, void (*)(const Job&)> works{{"window", learn_and_project},
+                                                          {"recompute", recompute},
+                                                          {"mi", all_pairs_mi},
+                                                          {"mrmr", choose_20_by_mrmr}};
+  works.at(arguments[0])(job);
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 """The rows that mife and its peers are timed on."""
 
+import io
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,3 +19,21 @@ def steady(rows: int, tags: int) -> Rows:
     values[:, 2::3] = np.exp(values[:, 2::3] / 2)
     values += 0.2 * random.normal(size=values.shape)
     return np.ascontiguousarray(values)
+
+
+def discrete(rows: int, tags: int) -> Rows:
+    """Bin numbers from 0 to 7, and then a class that depends on the first six tags."""
+    values = steady(rows, tags)
+    values = np.column_stack([values, values[:, :6].sum(1)])
+    codes: Rows = np.floor(values.argsort(0).argsort(0) * 8 / rows)
+    return np.ascontiguousarray(codes)
+
+
+def save_csv(path: Path, values: Rows, copies: int = 1) -> Path:
+    text = io.BytesIO()
+    np.savetxt(text, values, fmt="%.7g", delimiter=",")
+    with path.open("wb") as file:
+        file.write(",".join(f"x{column + 1}" for column in range(values.shape[1])).encode() + b"\n")
+        for _ in range(copies):
+            file.write(text.getbuffer())
+    return path

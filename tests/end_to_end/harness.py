@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("MIFE_BUILD", "build")
 MIFE = str(BUILD / "mife")
 SHARED = Path(os.environ.get("MIFE_SHARED", ROOT.parent / "shared"))
-PATIENCE_S = 120
+PATIENCE_S = 60
 
 
 def shared(name):
@@ -50,10 +50,10 @@ def save(path, values, **more_columns):
     return path
 
 
-def plant(rows, tags, drivers=3, seed=0):
+def plant(rows, tags, drivers=3, seed=0, noise=0.3):
     random = np.random.default_rng(seed)
     mixed = random.normal(size=(rows, drivers)) @ random.normal(size=(drivers, tags))
-    return mixed + 0.3 * random.normal(size=(rows, tags))
+    return mixed + noise * random.normal(size=(rows, tags))
 
 
 def eventually(condition, patience_s=PATIENCE_S):

@@ -101,11 +101,19 @@ def test_requests_before_a_bad_one_are_kept_and_acknowledged(serve):
 
 def test_a_stream_over_the_memory_budget_is_refused_with_the_figures_and_the_remedy(serve):
     daemon = serve("memory_budget: 1GiB")
-    Gateway(daemon, "first", names(2000))
+    first = Gateway(daemon, "first", names(2000))
     message = Gateway(daemon, "second", names(2000), welcomed=False).error()
     assert "2000 tags at 8 bins need" in message and "memory budget of 1.0 GiB" in message
     assert "Set bins to" in message
     assert daemon.status("second") is None
+    first.close()
+
+
+def test_a_hello_that_brings_no_rows_claims_nothing(serve):
+    daemon = serve()
+    Gateway(daemon, "s", ["mistyped"]).close()
+    eventually(lambda: daemon.status("s") is None)
+    assert Gateway(daemon, "s", TAGS).rows(plant(1, 4)).acknowledged() and daemon.status("s")["tags"] == 4
 
 
 @pytest.mark.optimised

@@ -1,17 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import mutual_info_score
 
+import naive
 from harness import plant, run, save, shared, table_of
-
-
-def binned(column, bins):
-    """The documented rule, through pandas."""
-    if column.nunique() <= bins:
-        return column
-    twice_rank = column.rank(method="min") - 1 + column.rank(method="max")
-    return twice_rank * bins // (2 * column.count())
 
 
 def check_against_scikit_learn(path, bins, *options):
@@ -19,11 +11,11 @@ def check_against_scikit_learn(path, bins, *options):
     table = pd.read_csv(path, float_precision="round_trip").drop(columns="label", errors="ignore")
     assert list(matrix.index) == list(matrix.columns) == list(table.columns)
     np.testing.assert_array_equal(matrix, matrix.T)
-    codes = table.apply(binned, bins=bins).rank(method="dense").to_numpy()
+    codes = naive.codes_of(table, bins)
     pairs = np.transpose(np.triu_indices(len(matrix)))
     for i, j in np.random.default_rng(0).permutation(pairs)[:400]:
         both = codes[:, [i, j]][~np.isnan(codes[:, [i, j]]).any(1)].astype(int)
-        assert matrix.iat[i, j] == pytest.approx(mutual_info_score(*both.T) / np.log(2), abs=1e-5)
+        assert matrix.iat[i, j] == pytest.approx(naive.bits(*both.T), abs=1e-5)
 
 
 @pytest.mark.parametrize("name, bins", [

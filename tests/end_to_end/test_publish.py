@@ -1,3 +1,4 @@
+import select
 import socket
 
 import numpy as np
@@ -55,6 +56,13 @@ def test_an_idle_consumer_gets_heartbeats_and_resumes_only_in_this_streams_histo
     assert Consumer(daemon, "s", from_row=400, epoch=heartbeat.epoch).read_to(500).batches[0].epoch == heartbeat.epoch
     for row, epoch in ((400, heartbeat.epoch - 1), (501, heartbeat.epoch)):
         assert "not in the history" in Consumer(daemon, "s", from_row=row, epoch=epoch).first.error.message
+
+
+def test_a_consumer_that_waits_for_a_later_row_gets_heartbeats_while_rows_flow(serve):
+    daemon = serve("defaults: {window: 10}")
+    waiting, gateway = Consumer(daemon, "s", from_row=10**9), Gateway(daemon, "s", TAGS)
+    eventually(lambda: gateway.rows(plant(10, 8)) and select.select([waiting.socket], [], [], 0)[0], patience_s=20)
+    assert waiting.read().heartbeat.next_row > 0
 
 
 def test_a_bad_subscription_gets_an_error(serve):

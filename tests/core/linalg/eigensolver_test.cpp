@@ -63,7 +63,7 @@ TEST(Eigensolver, FindsANewGroupOfTagsThoughTheOldAxesAreStillExact) {
 }
 
 TEST(Eigensolver, TakesTheAlgebraicallyLargest) {
-  Matrix matrix = Matrix::identity(120);
+  Matrix matrix = Matrix::identity(520);
   link(matrix, 0, 60, -0.9F);
   link(matrix, 60, 10, 0.5F);
   Eigensolver solver;
@@ -72,6 +72,7 @@ TEST(Eigensolver, TakesTheAlgebraicallyLargest) {
 
 TEST(Eigensolver, GivesOrthonormalAxesForAMatrixOfZerosOrOfRankOne) {
   Eigensolver solver;
+  expect_leading_pairs(solver, Matrix(100, 100), 5);
   expect_leading_pairs(solver, Matrix(100, 100), 5);
   Matrix ones(100, 100);
   link(ones, 0, 100, 1);

@@ -60,7 +60,9 @@ TEST_F(Numbers, TheWidthIsChosenAgainOnceThereIsRealData) {
     const RowBatch row = plant_.run(1);
     for (int second = 0; second < 60; ++second) repeated.append(row.values);
   }
-  for (const RowBatch& start : {plant_.rest(20'450), plant_.run(2), constant, repeated}) {
+  const auto ramp = [](double, std::size_t row) { return static_cast<double>(row); };
+  const RowBatch two_moving = with_tag(with_tag(constant, 0, ramp), 1, ramp);
+  for (const RowBatch& start : {plant_.rest(20'450), plant_.run(2), constant, repeated, two_moving}) {
     LiveStream stream(tags, {});
     stream.send(start);
     if (start.size() == 2) stream.send(Flush{});

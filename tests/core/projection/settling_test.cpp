@@ -69,11 +69,35 @@ TEST_F(Settling, NormalRowsKeepTheirVectorsThroughAndAfterAStopOrAFaultOfTwiceTh
   }
 }
 
-TEST_F(Settling, WithoutItTheSameStopMovesTheVectors) {
-  settings_.settle = 1'000'000;
-  LiveStream stream(tags, settings_);
-  const VectorBatch before = stream.send(plant_.run(2 * memory)).project(normal_);
-  EXPECT_GT(relative_rms(stream.send(plant_.rest(2 * memory)).project(normal_).values, before.values), 1);
+TEST_F(Settling, AStopBeforeItStaysOutOfTheAnchor) {
+  const RowBatch frozen{.tags = tags, .values = std::vector<double>(2 * memory * tags, 1)};
+  for (const RowBatch& stop : {plant_.rest(2 * memory), frozen}) {
+    LiveStream stream(tags, settings_);
+    const VectorBatch before = stream.send(plant_.run(memory / 2)).project(normal_);
+    const VectorBatch after = stream.send(stop).send(plant_.run(4 * memory)).project(normal_);
+    EXPECT_TRUE(stream.status().settled);
+    EXPECT_FALSE(stream.status().held);
+    EXPECT_LT(relative_rms(after.values, before.values), 0.1);
+    EXPECT_NEAR(mean(after.residual), 1, 0.15);
+  }
+}
+
+TEST_F(Settling, ComesAlsoWithTinyWindowsOrSlowScansBesideOneFastTag) {
+  const std::size_t right_width = LiveStream(tags, {}).send(plant_.run(500)).status().width;
+  LiveStream tiny(tags, {.window = 5, .memory = 1000});
+  EXPECT_TRUE(tiny.send(plant_.run(2000)).status().settled);
+  EXPECT_EQ(tiny.status().width, right_width);
+
+  RowBatch scans{.tags = tags};
+  for (int scan = 0; scan < 800; ++scan) {
+    const RowBatch row = plant_.run(1);
+    for (int second = 0; second < 60; ++second) scans.append(row.values);
+  }
+  Random random(1);
+  LiveStream slow(tags, settings_);
+  EXPECT_TRUE(
+      slow.send(with_tag(scans, 0, [&](double, std::size_t) { return random.uniform(); })).status().settled);
+  EXPECT_NEAR(slow.status().width, right_width, 1);
 }
 
 TEST_F(Settling, OnDriftNewEpochStartsOverAtTheSameWidth) {
@@ -84,6 +108,14 @@ TEST_F(Settling, OnDriftNewEpochStartsOverAtTheSameWidth) {
   EXPECT_EQ(stream.status().epoch, 1);
   EXPECT_EQ(stream.status().width, width);
   EXPECT_FALSE(stream.batches.back().settled);
+}
+
+TEST_F(Settling, OnDriftNewEpochLeavesOneSteadyEpochAfterAStop) {
+  settings_.on_drift = OnDrift::new_epoch;
+  LiveStream stream(tags, settings_);
+  stream.send(plant_.run(memory)).send(plant_.rest(2 * memory)).send(plant_.run(6 * memory));
+  EXPECT_EQ(stream.status().epoch, 1);
+  EXPECT_TRUE(stream.status().settled);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ struct Table : TableChunk {
     std::ofstream(options.path, std::ios::binary) << text;
     const std::unique_ptr<const char, int (*)(const char*)> remover(options.path.c_str(), std::remove);
     TableReader reader(options, [this](const std::string& report) { reports.push_back(report); });
-    reader.read(*this, 1'000'000);
+    reader.read(*this, 1'000'000, RowSource::Wait::until_full);
     tags = reader.tags();
     faults = reader.faults();
   }
@@ -38,8 +38,7 @@ struct Table : TableChunk {
 TEST(TableReader, ReadsTheSameTableHoweverItWasSaved) {
   for (const char* text : {
            "a,b c\n1.5,-2\n1234.5,4e-1\n",
-           "\xEF\xBB\xBF"
-           "a,b c\r\n1.5,-2\r\n1234.5,0.4",
+           "\uFEFFa,b c\r\n1.5,-2\r\n1234.5,0.4",
            "a,b c\r1.5,-2\r1234.5,.4\r",
            "a;b c\n1,5;-2\n1.234,5;0,4\n;\n;\n",
            "a\tb c\n+1.5\t-2\n1 234.5\t0.4\n",
