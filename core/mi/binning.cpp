@@ -20,7 +20,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Codes as many tags from `tag` on as fill whole vectors of D, and returns the first one left.
 template <class D>
 HWY_INLINE std::size_t encode_tags(D doubles, const double* values, const double* edges, std::size_t bins,
-                                   std::size_t tag, std::size_t tags, std::uint8_t* codes) {
+                                   std::size_t tag, std::size_t tags, std::uint8_t* codes,
+                                   std::size_t tile_bytes) {
   const hn::Rebind<std::int32_t, D> ints;
   const hn::Rebind<std::uint8_t, D> bytes;
   for (; tag + hn::Lanes(doubles) <= tags; tag += hn::Lanes(doubles)) {
@@ -31,7 +32,8 @@ HWY_INLINE std::size_t encode_tags(D doubles, const double* values, const double
       code = hn::IfThenElse(reached, hn::Add(code, hn::Set(doubles, 1)), code);
     }
     code = hn::IfThenElse(hn::IsFinite(value), code, hn::Set(doubles, no_bin));
-    hn::StoreU(hn::DemoteTo(bytes, hn::DemoteTo(ints, code)), bytes, codes + tag);
+    hn::StoreU(hn::DemoteTo(bytes, hn::DemoteTo(ints, code)), bytes,
+               codes + (tag / tile_size * tile_bytes) + (tag % tile_size));
   }
   return tag;
 }
@@ -40,9 +42,10 @@ void encode_rows(RowsView rows, const double* edges, BinnedRows& out) {
   for (std::size_t row = 0; row < out.rows; ++row) {
     const double* values = rows.row(row).data();
     std::uint8_t* codes = &out.at(row, 0);
-    const std::size_t rest =
-        encode_tags(hn::ScalableTag<double>(), values, edges, out.bins, 0, rows.tags, codes);
-    encode_tags(hn::CappedTag<double, 1>(), values, edges, out.bins, rest, rows.tags, codes);
+    const std::size_t rest = encode_tags(hn::CappedTag<double, tile_size>(), values, edges, out.bins, 0,
+                                         rows.tags, codes, out.rows * tile_size);
+    encode_tags(hn::CappedTag<double, 1>(), values, edges, out.bins, rest, rows.tags, codes,
+                out.rows * tile_size);
   }
 }
 
@@ -50,15 +53,15 @@ void add_bin_counts(const BinnedRows& rows, std::uint32_t* counts) {
   constexpr hn::CappedTag<std::uint8_t, tile_size> bytes;
   constexpr std::size_t lanes = hn::MaxLanes(bytes);
   constexpr std::size_t rows_per_byte = 255;
-  const std::size_t stride = rows.stride();
   for (std::size_t first = 0; first < rows.rows; first += rows_per_byte) {
     const std::size_t last = std::min(rows.rows, first + rows_per_byte);
     for (std::size_t tag = 0; tag < rows.tags; tag += lanes) {
       for (std::size_t bin = 0; bin < rows.bins; ++bin) {
         const auto wanted = hn::Set(bytes, static_cast<std::uint8_t>(bin));
+        const std::uint8_t* column = &rows.at(0, tag);
         auto sum = hn::Zero(bytes);
         for (std::size_t row = first; row < last; ++row) {
-          const auto codes = hn::LoadU(bytes, &rows.codes[(row * stride) + tag]);
+          const auto codes = hn::LoadU(bytes, column + (row * tile_size));
           sum = hn::Sub(sum, hn::VecFromMask(bytes, hn::Eq(codes, wanted)));
         }
         std::array<std::uint8_t, lanes> sums{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -16,7 +17,7 @@ inline constexpr std::size_t tile_size = 32;
 // The code of a missing value. It is in no bin, so only its own pairs go uncounted.
 inline constexpr std::uint8_t no_bin = 255;
 
-// Bin numbers, row after row. Each row is padded to whole tiles with `no_bin`.
+// Bin numbers, as [tile][row][tag in the tile]. The last tile is filled up with `no_bin`.
 struct BinnedRows {
   std::size_t rows = 0;
   std::size_t tags = 0;
@@ -24,11 +25,18 @@ struct BinnedRows {
   std::vector<std::uint8_t> codes;
 
   BinnedRows(std::size_t row_count, std::size_t tag_count, std::size_t bin_count)
-      : rows(row_count), tags(tag_count), bins(bin_count), codes(rows * stride(), no_bin) {}
+      : rows(row_count), tags(tag_count), bins(bin_count), codes(rows * round_up(tags, tile_size), no_bin) {}
 
-  std::size_t stride() const { return round_up(tags, tile_size); }
-  std::uint8_t& at(std::size_t row, std::size_t tag) { return codes[(row * stride()) + tag]; }
-  std::uint8_t at(std::size_t row, std::size_t tag) const { return codes[(row * stride()) + tag]; }
+  std::uint8_t& at(std::size_t row, std::size_t tag) { return codes[place(row, tag)]; }
+  const std::uint8_t& at(std::size_t row, std::size_t tag) const { return codes[place(row, tag)]; }
+  std::size_t place(std::size_t row, std::size_t tag) const {
+    return (((tag / tile_size * rows) + row) * tile_size) + (tag % tile_size);
+  }
+
+  void copy_row(std::size_t row, const BinnedRows& from, std::size_t from_row) {
+    for (std::size_t tag = 0; tag < tags; tag += tile_size)
+      std::copy_n(&from.at(from_row, tag), tile_size, &at(row, tag));
+  }
 };
 
 // The rows in each bin of each tag: element [tag * bins + bin].

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/mi/counting_kernel.cpp"
@@ -14,24 +15,28 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-void write_one_hot(const BinnedRows& rows, std::size_t tile, std::uint8_t* out) {
+template <std::size_t RowBytes>
+void write_one_hot_rows(const std::uint8_t* codes, std::size_t rows, std::uint8_t* out) {
   constexpr hn::CappedTag<std::uint8_t, tile_size> bytes;
-  const std::size_t row_bytes = one_hot_row_bytes(rows.bins);
-  const std::size_t row_count = rows.rows;
-  const std::size_t stride = rows.stride();
-  for (std::size_t pair = 0; 2 * pair < rows.bins; ++pair) {
-    const auto even = hn::Set(bytes, static_cast<std::uint8_t>(2 * pair));
-    const auto odd = hn::Set(bytes, static_cast<std::uint8_t>((2 * pair) + 1));
+  for (std::size_t row = 0; row < rows; ++row, codes += tile_size, out += RowBytes) {
     for (std::size_t lane = 0; lane < tile_size; lane += hn::Lanes(bytes)) {
-      const std::uint8_t* codes = rows.codes.data() + (tile * tile_size) + lane;
-      for (std::size_t row = 0; row < row_count; ++row) {
-        const auto code = hn::LoadU(bytes, codes + (row * stride));
-        const auto high = hn::IfThenElseZero(hn::Eq(code, odd), hn::Set(bytes, 0x10));
-        hn::Store(hn::IfThenElse(hn::Eq(code, even), hn::Set(bytes, 1), high), bytes,
-                  out + (row * row_bytes) + (pair * tile_size) + lane);
+      const auto code = hn::LoadU(bytes, codes + lane);
+      for (std::size_t pair = 0; pair < RowBytes / tile_size; ++pair) {
+        const auto is_even = hn::Eq(code, hn::Set(bytes, static_cast<std::uint8_t>(2 * pair)));
+        const auto is_odd = hn::Eq(code, hn::Set(bytes, static_cast<std::uint8_t>((2 * pair) + 1)));
+        hn::Store(
+            hn::IfThenElse(is_even, hn::Set(bytes, 1), hn::IfThenElseZero(is_odd, hn::Set(bytes, 0x10))),
+            bytes, out + (pair * tile_size) + lane);
       }
     }
   }
+}
+
+void write_one_hot(const BinnedRows& rows, std::size_t tile, std::uint8_t* out) {
+  constexpr std::array by_lines{write_one_hot_rows<64>, write_one_hot_rows<128>, write_one_hot_rows<192>,
+                                write_one_hot_rows<256>};
+  by_lines[(one_hot_row_bytes(rows.bins) / cache_line_bytes) - 1](
+      rows.codes.data() + rows.place(0, tile * tile_size), rows.rows, out);
 }
 
 // Sums up to 255 rows into bytes: the even bins go to sums[0, RowBytes), and the odd ones after them.
@@ -109,9 +114,10 @@ namespace mife {
 HWY_EXPORT(write_one_hot);
 HWY_EXPORT(count_any_bins);
 
-AlignedVector<std::uint8_t> one_hot_tile(const BinnedRows& rows, std::size_t tile) {
+ScratchVector<std::uint8_t> one_hot_tile(const BinnedRows& rows, std::size_t tile) {
   const std::size_t row_bytes = one_hot_row_bytes(rows.bins);
-  AlignedVector<std::uint8_t> one_hot((rows.rows + 1) * row_bytes);
+  ScratchVector<std::uint8_t> one_hot((rows.rows + 1) * row_bytes);
+  std::fill_n(one_hot.begin(), row_bytes, 0);
   HWY_DYNAMIC_DISPATCH(write_one_hot)(rows, tile, one_hot.data() + row_bytes);
   return one_hot;
 }
@@ -135,14 +141,32 @@ RowPartition::RowPartition(const BinnedRows& rows, std::span<const std::size_t> 
     for (std::size_t i = 0; i < count * bins_; ++i) {
       next[i / bins_][i % bins_] = offsets_.data() + starts_[(first * bins_) + i];
     }
+    std::array<const std::uint8_t*, together> columns{};
+    for (std::size_t i = 0; i < count; ++i) columns[i] = &rows.at(0, tags[first + i]);
     for (std::size_t row = 0; row < rows.rows; ++row) {
-      const std::uint8_t* codes = &rows.codes[row * rows.stride()];
       const auto offset = static_cast<std::uint32_t>((row + 1) * row_bytes);
       for (std::size_t i = 0; i < count; ++i) {
-        const std::uint8_t code = codes[tags[first + i]];
+        const std::uint8_t code = columns[i][row * tile_size];
         if (code != no_bin) *next[i][code]++ = offset;
       }
     }
+  }
+}
+
+RowPartition::RowPartition(std::span<const std::uint8_t> column, std::size_t first_value, std::size_t bins)
+    : bins_(bins), starts_{0} {
+  std::array<std::uint32_t, no_bin + max_bins> next{};
+  for (const std::uint8_t value : column) ++next[value];
+  next[no_bin] = 0;
+  for (std::size_t value = first_value; value < first_value + bins; ++value) {
+    const std::size_t rows = std::exchange(next[value], starts_.back());
+    starts_.push_back(starts_.back() + round_up(rows, run_length));
+  }
+  offsets_.resize(starts_.back());
+  const std::size_t row_bytes = one_hot_row_bytes(bins);
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (column[row] != no_bin && column[row] - first_value < bins)
+      offsets_[next[column[row]]++] = (row + 1) * row_bytes;
   }
 }
 

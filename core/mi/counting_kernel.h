@@ -32,12 +32,15 @@ constexpr std::size_t one_hot_row_bytes(std::size_t bins) {
 }
 
 // One tile's rows, after a row of zeros.
-AlignedVector<std::uint8_t> one_hot_tile(const BinnedRows& rows, std::size_t tile);
+ScratchVector<std::uint8_t> one_hot_tile(const BinnedRows& rows, std::size_t tile);
 
 // For some tags, where each bin's rows lie in a one-hot tile.
 class RowPartition {
  public:
   RowPartition(const BinnedRows& rows, std::span<const std::size_t> tags);
+
+  // Of a single column, whose values from `first_value` on stand for the bins. Other rows are left out.
+  RowPartition(std::span<const std::uint8_t> column, std::size_t first_value, std::size_t bins);
 
   // Byte offsets, filled up to whole runs with that of the row of zeros. `index` is a place in `tags`.
   std::span<const std::uint32_t> offsets(std::size_t index, std::size_t bin) const {

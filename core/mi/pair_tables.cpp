@@ -65,7 +65,7 @@ void PairTables::add(const BinnedRows& rows, double decay, const Parallel& paral
   for (std::size_t pass = 0; pass < passes; ++pass) {
     const std::size_t first = rows.rows * pass / passes;
     BinnedRows part((rows.rows * (pass + 1) / passes) - first, tags_, bins_);
-    std::copy_n(&rows.codes[first * rows.stride()], part.codes.size(), part.codes.begin());
+    for (std::size_t row = 0; row < part.rows; ++row) part.copy_row(row, rows, first + row);
     add_pass(part, pass == 0 ? decay : 1, parallel);
   }
 }

@@ -10,65 +10,57 @@ namespace {
 
 constexpr std::size_t rows_per_chunk = 2048;
 
-// The kernel takes no more values than the tags have bins, so more go through it in several passes.
-RowPartition partition_by(std::span<const std::uint8_t> codes, std::size_t first_value, std::size_t bins) {
-  BinnedRows alone(codes.size(), 1, bins);
-  for (std::size_t row = 0; row < codes.size(); ++row) {
-    const bool in_pass = codes[row] != no_bin && codes[row] >= first_value && codes[row] < first_value + bins;
-    if (in_pass) alone.at(row, 0) = static_cast<std::uint8_t>(codes[row] - first_value);
-  }
-  return {alone, std::array<std::size_t, 1>{0}};
-}
-
 }  // namespace
 
 void CodedTable::append(const BinnedRows& rows, std::span<const std::uint8_t> classes) {
   for (std::size_t row = 0; row < rows.rows; ++row) {
     if (classes[row] == no_bin) continue;
-    if (chunks_.empty() || chunks_.back().rows == rows_per_chunk) {
-      chunks_.emplace_back(0, tags_, bins_).codes.reserve(rows_per_chunk * rows.stride());
-    }
-    const auto codes = std::span(rows.codes).subspan(row * rows.stride(), rows.stride());
-    chunks_.back().codes.insert(chunks_.back().codes.end(), codes.begin(), codes.end());
-    ++chunks_.back().rows;
+    const std::size_t place = label_.codes.size() % rows_per_chunk;
+    if (place == 0) chunks_.emplace_back(rows_per_chunk, tags_, bins_);
+    chunks_.back().copy_row(place, rows, row);
     label_.codes.push_back(classes[row]);
   }
 }
 
 Variable CodedTable::column(std::size_t tag) const {
-  Variable column{.values = bins_};
-  column.codes.reserve(rows());
+  Variable column{std::vector<std::uint8_t>(chunks_.size() * rows_per_chunk), bins_};
+  std::uint8_t* next = column.codes.data();
   for (const BinnedRows& chunk : chunks_) {
-    for (std::size_t row = 0; row < chunk.rows; ++row) column.codes.push_back(chunk.at(row, tag));
+    const std::uint8_t* codes = &chunk.at(0, tag);
+    for (std::size_t row = 0; row < rows_per_chunk; ++row) *next++ = codes[row * tile_size];
   }
+  column.codes.resize(rows());
   return column;
 }
 
 std::vector<Contingency> CodedTable::tables_against(const Variable& variable) const {
+  // The kernel takes no more values than the tags have bins, so more go through it in several passes.
+  const std::size_t passes = divide_up(variable.values, bins_);
+  std::vector<RowPartition> partitions;
+  for (std::size_t first = 0; first < rows(); first += rows_per_chunk) {
+    const auto codes = std::span(variable.codes).subspan(first, std::min(rows_per_chunk, rows() - first));
+    for (std::size_t pass = 0; pass < passes; ++pass) partitions.emplace_back(codes, pass * bins_, bins_);
+  }
   std::vector<Contingency> tables(tags_, Contingency(variable.values, bins_));
-  for (std::size_t index = 0; index < chunks_.size(); ++index) {
-    const BinnedRows& chunk = chunks_[index];
-    std::vector<RowPartition> passes;
-    for (std::size_t first = 0; first < variable.values; first += bins_) {
-      passes.push_back(
-          partition_by(std::span(variable.codes).subspan(index * rows_per_chunk, chunk.rows), first, bins_));
-    }
-    constexpr std::size_t tags_per_job = 16 * tile_size;
-    parallel_.for_each(divide_up(tags_, tags_per_job), [&](std::size_t job) {
-      TileCounts counts;
-      for (std::size_t first = job * tags_per_job; first < std::min(tags_, (job + 1) * tags_per_job);
-           first += tile_size) {
-        const auto one_hot = one_hot_tile(chunk, first / tile_size);
-        for (std::size_t value = 0; value < variable.values; ++value) {
-          if (value % bins_ == 0) count_tile(passes[value / bins_], 0, one_hot, counts);
-          for (std::size_t lane = 0; lane < std::min(tile_size, tags_ - first); ++lane) {
-            for (std::size_t bin = 0; bin < bins_; ++bin)
-              tables[first + lane].at(value, bin) += counts.cells[value % bins_][bin][lane];
-          }
+  parallel_.for_each(divide_up(tags_, tile_size), [&](std::size_t tile) {
+    std::vector<std::array<std::uint32_t, tile_size>> sums(passes * bins_ * bins_);
+    TileCounts counts;
+    for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
+      const auto one_hot = one_hot_tile(chunks_[chunk], tile);
+      for (std::size_t value = 0; value < variable.values; ++value) {
+        if (value % bins_ == 0)
+          count_tile(partitions[(chunk * passes) + (value / bins_)], 0, one_hot, counts);
+        for (std::size_t bin = 0; bin < bins_; ++bin) {
+          auto& sum = sums[(value * bins_) + bin];
+          std::ranges::transform(sum, counts.cells[value % bins_][bin], sum.begin(), std::plus());
         }
       }
-    });
-  }
+    }
+    for (std::size_t tag = tile * tile_size; tag < std::min(tags_, (tile + 1) * tile_size); ++tag) {
+      for (std::size_t cell = 0; cell < variable.values * bins_; ++cell)
+        tables[tag].at(cell / bins_, cell % bins_) = sums[cell][tag % tile_size];
+    }
+  });
   return tables;
 }
 

@@ -39,4 +39,13 @@ struct CacheLineAllocator {
 template <class T>
 using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
 
+template <class T>
+struct ScratchAllocator : CacheLineAllocator<T> {
+  void construct(T* /*place*/) {}
+};
+
+// Its elements start out unset, for memory that is about to be written anyway.
+template <class T>
+using ScratchVector = std::vector<T, ScratchAllocator<T>>;
+
 }  // namespace mife

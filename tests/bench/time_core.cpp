@@ -71,7 +71,8 @@ void choose_20_by_mrmr(const Job& job) {
                      BinnedRows binned(rows.size(), table.tags(), job.settings.bins);
                      std::vector<std::uint8_t> classes;
                      for (std::size_t row = 0; row < rows.size(); ++row) {
-                       std::ranges::copy(rows.row(row).first(table.tags()), &binned.at(row, 0));
+                       for (std::size_t tag = 0; tag < table.tags(); ++tag)
+                         binned.at(row, tag) = static_cast<std::uint8_t>(rows.at(row, tag));
                        classes.push_back(static_cast<std::uint8_t>(rows.row(row).back()));
                      }
                      table.append(binned, classes);
