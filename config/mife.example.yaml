@@ -6,9 +6,10 @@ listen:                        # Port 0 picks a free port, and the log names it.
   publish: 127.0.0.1:7402      # Consumers.
   http: 127.0.0.1:7403         # /healthz and /api/v1/streams.
 
-# state_dir: /var/lib/mife     # Reserved for stored state. This version stores nothing.
+# state_dir: /var/lib/mife     # Default: systemd's STATE_DIRECTORY, else ~/.local/state/mife.
+journal: true                  # false stores nothing: a restart then begins every stream anew.
 # threads: 2                   # Workers. Default: the cores available.
-# memory_budget: 8GiB          # For all models together. Default: half of the machine's or cgroup's memory.
+# memory_budget: 8GiB          # For all models and buffers. Default: half of the machine's or cgroup's memory.
 
 buffer:                        # Each stream has its own.
   level_size: 16MiB
@@ -28,7 +29,10 @@ defaults:                      # For every stream.
   on_drift: hold               # Past that: hold the last model, or start a new_epoch.
   # tags: [TI101, FI102]       # Only these. `mife select --yaml` prints such a line. Default: all.
   # label: state               # A tag that is not projected, for `mife select --stream`.
-  recent: 32MiB                # Vectors kept in memory for consumers that are behind.
+  keep: 1GiB                   # Vectors are kept on disk up to this size
+  keep_for: 7d                 # and this age.
+  recent: 4MiB                 # The newest are also kept in memory.
+  checkpoint_after: 64MiB      # Of journal, or 8 times the last checkpoint's size if that is more.
   period: 1s                   # Reserved for rows made from single readings.
 
 streams:                       # The same keys, by stream name.

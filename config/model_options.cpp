@@ -14,6 +14,8 @@ using Text = std::string_view;
 constexpr std::uint64_t max_window_rows = 1'000'000;
 constexpr std::uint64_t max_settle_rows = 1'000'000'000'000;
 
+const std::initializer_list<Text> method_names{"mi", "mife", "mipca", "pca"};
+
 Components parse_components(Text text) {
   if (text == "auto") return {};
   if (text == "intrinsic") return {Components::Rule::intrinsic};
@@ -27,7 +29,7 @@ Components parse_components(Text text) {
 constexpr std::array options{
     ModelOption{"method", "How the axes are found: mi (default), mife, mipca or pca",
                 [](ModelSettings& s, Text text) {
-                  s.method = static_cast<Method>(parse_choice(text, {"mi", "mife", "mipca", "pca"}));
+                  s.method = static_cast<Method>(parse_choice(text, method_names));
                 }},
     ModelOption{"components", "The vectors' width: a number, auto (default) or intrinsic",
                 [](ModelSettings& s, Text text) { s.components = parse_components(text); }},
@@ -53,6 +55,10 @@ constexpr std::array options{
 
 std::span<const ModelOption> model_options() {
   return options;
+}
+
+std::string_view name_of(Method method) {
+  return method_names.begin()[static_cast<std::size_t>(method)];
 }
 
 }  // namespace mife

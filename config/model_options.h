@@ -16,4 +16,6 @@ struct ModelOption {
 
 std::span<const ModelOption> model_options();
 
+std::string_view name_of(Method method);
+
 }  // namespace mife

@@ -51,6 +51,11 @@ void read_stream(const Entry& section, StreamSettings& stream) {
   rules.push_back({"label", [&](const Entry& e) { stream.label = e.text(); }});
   rules.push_back({"period", [&](const Entry& e) { stream.period = parse_duration(e.text(), 1ms); }});
   rules.push_back({"recent", [&](const Entry& e) { stream.recent_bytes = parse_bytes(e.text(), kibibyte); }});
+  rules.push_back(
+      {"keep", [&](const Entry& e) { stream.keep_bytes = parse_bytes(e.text(), 64 * kibibyte); }});
+  rules.push_back({"keep_for", [&](const Entry& e) { stream.keep_for = parse_duration(e.text(), 1s); }});
+  rules.push_back(
+      {"checkpoint_after", [&](const Entry& e) { stream.journal_bytes = parse_bytes(e.text(), kibibyte); }});
   section.read(rules);
 }
 
@@ -86,6 +91,7 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
       .read({
           {"listen", [&](const Entry& e) { read_listen(e, settings.listen); }},
           {"state_dir", [&](const Entry& e) { settings.state_dir = parse_directory(e.text()); }},
+          {"journal", [&](const Entry& e) { settings.journal = parse_switch(e.text()); }},
           {"threads", [&](const Entry& e) { settings.threads = parse_count(e.text(), 1, max_threads); }},
           {"memory_budget",
            [&](const Entry& e) { settings.memory_budget = parse_bytes(e.text(), kibibyte * kibibyte); }},

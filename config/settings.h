@@ -29,12 +29,16 @@ struct StreamSettings {
   std::vector<std::string> tags;  // Empty: all that the first source names.
   std::optional<std::string> label;
   std::chrono::nanoseconds period = std::chrono::seconds(1);
-  std::size_t recent_bytes = std::size_t{32} << 20U;
+  std::size_t recent_bytes = std::size_t{4} << 20U;
+  std::size_t keep_bytes = std::size_t{1} << 30U;
+  std::chrono::nanoseconds keep_for = std::chrono::days(7);
+  std::size_t journal_bytes = std::size_t{64} << 20U;
 };
 
 struct Settings {
   ListenSettings listen;
   std::filesystem::path state_dir = default_state_dir();
+  bool journal = true;
   std::size_t threads = available_cores();
   std::size_t memory_budget = default_memory_budget();
   BufferSettings buffer;

@@ -64,6 +64,10 @@ std::size_t parse_choice(std::string_view text, std::initializer_list<std::strin
   return choice - choices.begin();
 }
 
+bool parse_switch(std::string_view text) {
+  return parse_choice(text, {"false", "true", "off", "on"}) % 2 == 1;
+}
+
 std::size_t parse_bytes(std::string_view text, std::size_t least) {
   const auto bytes = bytes_in(text);
   if (bytes && *bytes >= static_cast<double>(least)) return static_cast<std::size_t>(*bytes);

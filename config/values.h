@@ -25,6 +25,7 @@ double parse_positive(std::string_view text, double most);
 // The place of the word among the choices.
 std::size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices);
 
+bool parse_switch(std::string_view text);
 std::size_t parse_bytes(std::string_view text, std::size_t least);
 double parse_bytes_per_s(std::string_view text);
 std::chrono::nanoseconds parse_duration(std::string_view text, std::chrono::nanoseconds least);

@@ -6,7 +6,9 @@
 
 #include "daemon/net/listener.h"
 #include "daemon/net/sessions.h"
+#include "daemon/store/file_store.h"
 #include "daemon/stream/registry.h"
+#include "daemon/stream/worker_pool.h"
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -18,11 +20,34 @@ namespace {
 constexpr std::chrono::seconds consumer_patience(3);
 constexpr std::chrono::milliseconds drain_poll(5);
 
+// These mostly wait for the disk, which can take several syncs at once.
+constexpr std::size_t journal_threads = 8;
+constexpr std::size_t bulk_threads = 4;
+
 }  // namespace
 
 class Server::Parts {
  public:
   explicit Parts(Settings given) : settings(std::move(given)) {}
+  ~Parts() {
+    for (WorkerPool* pool : {&workers, &journal_disk, &bulk_disk}) pool->join();
+  }
+  Parts(const Parts&) = delete;
+  Parts& operator=(const Parts&) = delete;
+
+  Threads threads() {
+    const auto on = [](const WorkerPool& pool) { return [&pool](Task task) { pool.post(std::move(task)); }; };
+    return {[this](Task task) { post(std::move(task)); }, on(workers), on(journal_disk), on(bulk_disk),
+            workers};
+  }
+
+  awaitable<void> tick() {
+    Signal never(context.get_executor());
+    while (!stopping) {
+      registry.for_each(&Stream::tick);
+      co_await never.wait(std::chrono::seconds(1));
+    }
+  }
 
   void post(Task task) { asio::post(context, std::move(task)); }
 
@@ -36,21 +61,32 @@ class Server::Parts {
     for (Listener* listener : {&ingest, &publish, &http}) listener->stop_accepting();
     ingest.wind_down_sessions();
     Signal never(context.get_executor());
-    while (ingest.open_sessions() > 0 || !registry.is_drained()) co_await never.wait(drain_poll);
+    while (ingest.open_sessions() > 0) {
+      // A sender that is held back has no acknowledgement yet, and a full disk would hold it for ever.
+      registry.for_each(&Stream::release_senders);
+      co_await never.wait(drain_poll);
+    }
+    registry.for_each(&Stream::wind_down);
+    while (!registry.is_idle()) co_await never.wait(drain_poll);
     publish.wind_down_sessions();
     const auto deadline = std::chrono::steady_clock::now() + consumer_patience;
     while (publish.open_sessions() > 0 && std::chrono::steady_clock::now() < deadline)
       co_await never.wait(drain_poll);
     publish.close_sessions();
     http.close_sessions();
+    while (!registry.is_idle()) co_await never.wait(drain_poll);
     context.stop();
   }
 
   Settings settings;
+  std::unique_ptr<Store> store =
+      settings.journal ? std::make_unique<FileStore>(real_disk(), settings.state_dir) : nullptr;
   ConnectedRuns runs;
   asio::io_context context{1};
   WorkerPool workers{settings.threads};
-  Registry registry{settings, {[this](Task task) { post(std::move(task)); }, workers}};
+  WorkerPool journal_disk{journal_threads};
+  WorkerPool bulk_disk{bulk_threads};
+  Registry registry{settings, threads(), store.get()};
   Listener ingest{context, settings.listen.ingest, "listen.ingest", [this](tcp::socket socket) {
                     return make_gateway_session(std::move(socket), registry, runs);
                   }};
@@ -62,11 +98,13 @@ class Server::Parts {
   bool stopping = false;
 };
 
-Server::Server(Settings settings) : parts_(std::make_unique<Parts>(std::move(settings))) {}
-
-Server::~Server() {
-  parts_->workers.join();
+Server::Server(Settings settings, const std::vector<std::string>& relearn)
+    : parts_(std::make_unique<Parts>(std::move(settings))) {
+  parts_->registry.recover_streams(relearn);
+  spawn(parts_->context.get_executor(), parts_->tick());
 }
+
+Server::~Server() = default;
 
 ListenSettings Server::addresses() const {
   return {parts_->ingest.address(), parts_->publish.address(), parts_->http.address()};

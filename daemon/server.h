@@ -11,8 +11,8 @@ namespace mife {
 // The daemon: three ports, the streams, and the workers.
 class Server {
  public:
-  // Listens at once, and throws if it cannot.
-  explicit Server(Settings settings);
+  // Takes up the stored streams and listens, or throws. The streams to `relearn` start a new epoch.
+  explicit Server(Settings settings, const std::vector<std::string>& relearn = {});
   ~Server();
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;

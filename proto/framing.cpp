@@ -15,8 +15,6 @@ using google::protobuf::io::CodedOutputStream;
 
 constexpr std::size_t max_varint_bytes = 10;
 constexpr std::size_t least_buffer_bytes = 4096;
-constexpr std::size_t read_ahead_bytes = std::size_t{128} << 10U;
-constexpr std::size_t kept_buffer_bytes = std::size_t{4} << 20U;
 
 struct Header {
   std::size_t bytes;
@@ -60,12 +58,19 @@ std::span<char> FrameReader::space() {
   if (begin_ > 0) std::copy(buffer_.data() + begin_, buffer_.data() + end_, buffer_.data());
   end_ -= begin_;
   begin_ = 0;
-  if (end_ == 0 && buffer_.size() > kept_buffer_bytes) std::string().swap(buffer_);
   if (was_filled || buffer_.empty()) {
     const std::size_t useful = std::max({awaited_, read_ahead_bytes, buffer_.size()});
     buffer_.resize(std::clamp(4 * buffer_.size(), least_buffer_bytes, useful));
   }
-  return std::span(buffer_).subspan(end_);
+  // No further than a little past this frame, so that a caller can decide before the next large one is read.
+  return std::span(buffer_).subspan(
+      end_, std::min(buffer_.size(), std::max(awaited_, end_) + read_ahead_bytes) - end_);
+}
+
+void FrameReader::shrink() {
+  if (is_within_frame() || buffer_.size() <= read_ahead_bytes) return;
+  std::string().swap(buffer_);
+  begin_ = end_ = 0;
 }
 
 std::optional<std::string_view> FrameReader::next() {

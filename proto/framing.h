@@ -32,6 +32,8 @@ std::string_view body_of(std::string_view frame);
 // Cuts a byte stream into messages. Memory follows the bytes that came, not the size that was claimed.
 class FrameReader {
  public:
+  static constexpr std::size_t read_ahead_bytes = std::size_t{64} << 10U;
+
   explicit FrameReader(std::size_t max_bytes = max_frame_bytes) : max_bytes_(max_bytes) {}
 
   void set_max_bytes(std::size_t max_bytes) { max_bytes_ = max_bytes; }
@@ -42,6 +44,12 @@ class FrameReader {
 
   // The next whole message. Throws ProtocolError on a count that is malformed or over the limit.
   std::optional<std::string_view> next();
+
+  bool is_within_frame() const { return begin_ != end_; }
+  std::size_t awaited_bytes() const { return awaited_; }
+
+  // Gives back the memory of a large frame, unless another has begun.
+  void shrink();
 
   // Call when the stream has ended. Throws ProtocolError if that was inside a frame.
   void finish() const;

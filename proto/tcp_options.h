@@ -6,7 +6,7 @@
 
 namespace mife {
 
-// Sends small frames at once, and notices within a minute that a silent peer's cable was pulled.
+// Sends small frames at once, and notices that a silent peer's cable was pulled.
 inline void set_tcp_options(int socket) {
   const auto set = [socket](int level, int option, int value) {
     setsockopt(socket, level, option, &value, sizeof value);

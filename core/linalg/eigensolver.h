@@ -27,6 +27,8 @@ class Eigensolver {
  public:
   Eigenpairs solve(const SymmetricOperator& matrix, std::size_t count);
 
+  void persist(Archive& archive) { archive(block_, solves_); }
+
  private:
   Matrix block_;  // The last answer, followed by a few spare vectors that speed up convergence.
   std::uint64_t solves_ = 0;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/support/aligned_vector.h"
+#include "core/support/archive.h"
 
 namespace mife {
 
@@ -60,6 +61,8 @@ class Matrix {
   void append_rows(MatrixView rows);
   void scale(float factor);
   void add(const Matrix& other);
+
+  void persist(Archive& archive) { archive(rows_, columns_, stride_, values_); }
 
  private:
   std::size_t rows_ = 0;

@@ -30,6 +30,8 @@ class MiIntake : public Intake {
   }
   const Matrix& matrix() const override { return pooled_.matrix(); }
 
+  void persist(Archive& archive) override { archive(pooled_); }
+
  private:
   PooledMi pooled_;
   const Parallel& parallel_;
@@ -46,6 +48,8 @@ class MipcaIntake : public Intake {
     return z_scales(moments_);
   }
   const Matrix& matrix() const override { return pooled_.matrix(); }
+
+  void persist(Archive& archive) override { archive(moments_, pooled_); }
 
  private:
   Moments moments_;
@@ -66,6 +70,8 @@ class PcaIntake : public Intake {
   }
   const Matrix& matrix() const override { return correlation_; }
 
+  void persist(Archive& archive) override { archive(moments_, correlation_); }
+
  private:
   Moments moments_;
   Matrix correlation_;
@@ -82,6 +88,8 @@ class MifeIntake : public Intake {
     return z_scales(moments_);
   }
   const Matrix& matrix() const override { return matrix_; }
+
+  void persist(Archive& archive) override { archive(moments_, matrix_); }
 
  private:
   Moments moments_;

@@ -21,6 +21,8 @@ class Moments {
   bool has_values(std::size_t tag) const { return weight_[tag] > 0; }
   TagScale scale(std::size_t tag) const;
 
+  void persist(Archive& archive) { archive(weight_, mean_, variance_); }
+
  private:
   std::vector<double> weight_;
   std::vector<double> mean_;

@@ -9,6 +9,7 @@ namespace mife {
 // each by the root of its eigenvalue gives the next H. So the axes never leave the first window's span.
 class WhitenedAxes {
  public:
+  WhitenedAxes() = default;
   explicit WhitenedAxes(const Eigenpairs& first_window);
 
   // `share` is the window's part of all the rows so far.
@@ -18,6 +19,8 @@ class WhitenedAxes {
 
   // Unlike the axes, these keep one scale from the first window on, as a live stream needs.
   const Matrix& whitened() const { return whitened_; }
+
+  void persist(Archive& archive) { archive(axes_, whitened_); }
 
  private:
   void whiten(const std::vector<float>& eigenvalues);

@@ -55,6 +55,8 @@ class Binning {
 
   BinnedRows encode(RowsView rows) const;
 
+  void persist(Archive& archive) { archive(tags_, edges_); }
+
  private:
   std::size_t bins_;
   std::vector<TagBins> tags_;

@@ -45,7 +45,7 @@ void overwrite(const TileCounts& counts, std::size_t lane, std::size_t bins, flo
 PairTables::PairTables(std::size_t tags, std::size_t bins, Measure measure)
     : tags_(tags), bins_(bins), measure_(measure), matrix_(tags, tags) {
   for (std::size_t tile = 0; tile * tile_size < tags; ++tile) {
-    tiles_.emplace_back(tile_floats(tags_of(tile, tags), bins));
+    tiles_.push_back(std::make_shared<AlignedVector<float>>(tile_floats(tags_of(tile, tags), bins)));
   }
 }
 
@@ -82,18 +82,29 @@ void PairTables::add_pass(const BinnedRows& rows, double decay, const Parallel& 
   if_wide(parallel).for_each(tiles_.size(), [&](std::size_t job) {
     const std::size_t tile = tiles_.size() - 1 - job;  // The largest first, so that threads end together.
     const TagRange range = tags_of(tile, tags_);
+    take_back(tile);
     const auto one_hot = one_hot_tile(rows, tile);
     TileCounts counts;
     for (std::size_t tag = 0; tag < range.end; ++tag) {
       count_tile(partition, tag, one_hot, counts);
       const std::size_t first = std::max(range.begin, tag / group_size * group_size);
       for (std::size_t other = first; other < range.end; other += group_size) {
-        pool_group(pooling, counts, other - range.begin, &tiles_[tile][place(tag, other)],
-                   &matrix_(tag, other));
+        pool_group(pooling, counts, other - range.begin, table_of(tag, other), &matrix_(tag, other));
       }
     }
     mirror(tile);
   });
+}
+
+void PairTables::take_back(std::size_t tile) {
+  // Dropping the extra owner orders this thread after the borrower's last read, which a bare count does not.
+  const bool is_lent = std::shared_ptr(tiles_[tile]).use_count() > 2;
+  if (is_lent) tiles_[tile] = std::make_shared<AlignedVector<float>>(*tiles_[tile]);
+}
+
+void PairTables::persist(Archive& archive) {
+  archive(weight_, matrix_);
+  for (const auto& tile : tiles_) archive.borrow(*tile, tile);
 }
 
 void PairTables::mirror(std::size_t tile) {
@@ -115,6 +126,7 @@ void PairTables::recount(std::span<const std::size_t> tags, const BinnedRows& sa
   if (sample.rows == 0) return;
   const float gain = 1 / static_cast<float>(sample.rows);
   const RowPartition partition(sample, tags);
+  for (std::size_t tile = 0; tile < tiles_.size(); ++tile) take_back(tile);
   std::vector<bool> recounted(tags_);
   for (const std::size_t tag : tags) recounted[tag] = true;
 
@@ -132,9 +144,9 @@ void PairTables::recount(std::span<const std::size_t> tags, const BinnedRows& sa
       for (std::size_t other = range.begin; other < range.end; ++other) {
         const std::size_t lane = other - range.begin;
         if (tag <= other) {
-          overwrite(counts, lane, bins_, gain, &tiles_[tile][place(tag, other)], bins_, 1);
+          overwrite(counts, lane, bins_, gain, table_of(tag, other), bins_, 1);
         } else if (!recounted[other]) {
-          overwrite(counts, lane, bins_, gain, &tiles_[tag / tile_size][place(other, tag)], 1, bins_);
+          overwrite(counts, lane, bins_, gain, table_of(other, tag), 1, bins_);
         }
       }
     }
@@ -148,7 +160,7 @@ double PairTables::count(std::size_t tag, std::size_t bin, std::size_t other_tag
     std::swap(bin, other_bin);
   }
   const std::size_t cell = ((bin * bins_) + other_bin) * group_size;
-  return weight_ * tiles_[other_tag / tile_size][place(tag, other_tag) + cell];
+  return weight_ * (*tiles_[other_tag / tile_size])[place(tag, other_tag) + cell];
 }
 
 const Parallel& PairTables::if_wide(const Parallel& parallel) const {

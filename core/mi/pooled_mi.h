@@ -27,11 +27,15 @@ class PooledMi {
 
   const Matrix& matrix() const { return tables_.matrix(); }
 
+  void persist(Archive& archive) { archive(binning_, tables_, fits_); }
+
  private:
   // What a tag looked like when it was last binned.
   struct Fit {
     std::size_t values = 0;
     std::vector<double> occupancy;
+
+    void persist(Archive& archive) { archive(values, occupancy); }
   };
 
   std::vector<double> occupancy(std::size_t tag, double decay, std::span<const std::uint32_t> arriving) const;

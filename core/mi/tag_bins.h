@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/support/archive.h"
+
 namespace mife {
 
 inline constexpr std::size_t min_bins = 2;
@@ -23,6 +25,8 @@ struct TagBins {
   bool discrete = true;
 
   static TagBins fit(std::span<const double> sorted, std::size_t bins);
+
+  void persist(Archive& archive) { archive(edges, levels, discrete); }
 };
 
 // The first `limit` distinct values.

@@ -71,4 +71,10 @@ double Anchor::drift_of(const Matrix& rotation, const Matrix& vectors) const {
   return std::sqrt(sum_of_squares(movement) / std::max(sum_of_squares(vectors_), 1e-12));
 }
 
+void Anchor::persist(Archive& archive) {
+  archive(rows_, axes_, unknown_tags_, vectors_);
+  archive.maybe(settled_scales_, std::make_shared<ScoreTable>);
+  if (archive.is_loading()) follow(settled_scales_);
+}
+
 }  // namespace mife

@@ -18,6 +18,7 @@ class Anchor {
     double learned_drift;  // Of the learned model, with its own scales.
   };
 
+  Anchor() = default;
   Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes);
 
   Alignment align(const Matrix& axes, const std::shared_ptr<const ScoreTable>& learned_scales);
@@ -27,6 +28,8 @@ class Anchor {
   Model model(const Matrix& axes) const { return {scales_, axes, scores_}; }
 
   const Matrix& axes() const { return axes_; }
+
+  void persist(Archive& archive);
 
  private:
   void follow(const std::shared_ptr<const ScoreTable>& learned_scales);

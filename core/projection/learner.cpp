@@ -157,4 +157,16 @@ const Matrix& Learner::sample_scores() {
   return sample_scores_;
 }
 
+void Learner::retune(const ModelSettings& settings) {
+  settings_ = settings;
+  sample_.set_capacity(settings.sample_rows());
+}
+
+void Learner::persist(Archive& archive) {
+  archive(sample_, *intake_, solver_);
+  archive.maybe(scales_, std::make_shared<ScoreTable>);
+  archive.maybe(whitened_, std::make_unique<WhitenedAxes>);
+  if (archive.is_loading()) stale_groups_.assign(stale_groups_.size(), true);
+}
+
 }  // namespace mife

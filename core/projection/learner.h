@@ -37,6 +37,9 @@ class Learner {
   RowsView sample() const { return sample_.rows(); }
   const std::shared_ptr<const ScoreTable>& scales() const { return scales_; }
 
+  void retune(const ModelSettings& settings);
+  void persist(Archive& archive);
+
  private:
   void set_scales(std::vector<Intake::NewScale> changed);
   void update_whitened_axes(double share);

@@ -9,8 +9,9 @@ namespace mife {
 
 using Verdict = DependenceProbe::Verdict;
 
-LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel)
-    : tags_(tags), settings_(settings), parallel_(parallel), probe_(tags, settings.window) {}
+LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel,
+                     const ModelStatus& from)
+    : tags_(tags), settings_(settings), parallel_(parallel), probe_(tags, settings.window), status_(from) {}
 
 void LiveModel::learn(RowsView window) {
   if (!learner_) {
@@ -131,6 +132,19 @@ void LiveModel::publish(Model model, const Matrix& axes) {
   published_ = std::make_shared<const Model>(std::move(model));
   axes_ = axes;
   ++status_.version;
+}
+
+void LiveModel::retune(const ModelSettings& settings) {
+  settings_ = settings;
+  if (learner_) learner_->retune(settings);
+}
+
+void LiveModel::persist(Archive& archive) {
+  archive(settings_, probe_, phase_, at_rest_, has_rested_, tags_behind_width_, undecided_rows_,
+          dependent_rows_, axes_, status_);
+  archive.maybe(learner_, [this] { return std::make_unique<Learner>(tags_, settings_, parallel_); });
+  archive.maybe(anchor_, std::make_unique<Anchor>);
+  archive.maybe(published_, std::make_shared<Model>);
 }
 
 }  // namespace mife

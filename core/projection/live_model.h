@@ -15,7 +15,9 @@ namespace mife {
 // coordinates keep their meaning.
 class LiveModel {
  public:
-  LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel);
+  // Versions and epochs count on from those of `from`.
+  LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel,
+            const ModelStatus& from);
 
   void learn(RowsView window);
 
@@ -23,6 +25,9 @@ class LiveModel {
   const Model* published() const { return published_.get(); }
   const Learner* learner() const { return learner_.get(); }
   const ModelStatus& status() const { return status_; }
+
+  void retune(const ModelSettings& settings);
+  void persist(Archive& archive);
 
  private:
   enum class Phase : std::uint8_t {

@@ -18,6 +18,8 @@ Matrix loadings_of(const Matrix& axes, const ScoreTable& scales);
 // The whole transform from a row to its vector: z = scores(row) * loadings.
 class Model {
  public:
+  Model() = default;
+
   // `axes` has one row per component. `usual` are rows, scored by `scales`, whose residual is to be about 1.
   Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const Matrix& usual);
 
@@ -26,6 +28,11 @@ class Model {
 
   // Fills in the width, the values, the coverage and the residual. Each row is projected on its own.
   VectorBatch project(RowsView rows, const Parallel& parallel = serial) const;
+
+  void persist(Archive& archive) {
+    archive.maybe(scales_, std::make_shared<ScoreTable>);
+    archive(loadings_, residual_);
+  }
 
  private:
   std::shared_ptr<const ScoreTable> scales_;

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/support/archive.h"
+
 namespace mife {
 
 inline constexpr std::size_t max_tags = 10'000;
@@ -15,6 +17,7 @@ inline constexpr std::size_t max_automatic_components = 64;
 // Past this, a float can no longer tell a window's decay from 1.
 inline constexpr std::uint64_t max_memory_rows = 100'000'000;
 
+// Stored by their numbers, so new values go at the end.
 enum class Method : std::uint8_t { mi, mife, mipca, pca };
 
 enum class OnDrift : std::uint8_t { hold, new_epoch };
@@ -27,6 +30,8 @@ struct Components {
 
   static constexpr Components fixed(std::size_t count) { return {Rule::fixed, count}; }
   bool operator==(const Components&) const = default;
+
+  void persist(Archive& archive) { archive(rule, count); }
 };
 
 struct ModelSettings {
@@ -51,6 +56,10 @@ struct ModelSettings {
   }
 
   bool operator==(const ModelSettings&) const = default;
+
+  void persist(Archive& archive) {
+    archive(method, window, components, retain, bins, memory, settle, max_drift, on_drift);
+  }
 };
 
 }  // namespace mife

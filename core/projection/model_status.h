@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/support/archive.h"
+
 namespace mife {
 
 struct ModelStatus {
@@ -13,6 +15,8 @@ struct ModelStatus {
   bool held = false;     // The last window's model was not published.
   bool drifted = false;  // The learned model is further from the anchor than `max_drift`.
   double drift = 0;
+
+  void persist(Archive& archive) { archive(version, epoch, width, settled, held, drifted, drift); }
 };
 
 }  // namespace mife

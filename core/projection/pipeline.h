@@ -5,18 +5,10 @@
 #include <functional>
 #include <memory>
 
+#include "core/projection/event.h"
 #include "core/projection/live_model.h"
-#include "core/rows/event.h"
 
 namespace mife {
-
-// What a stream's rows hold: the tags to project and then, if there is one, the label.
-struct RowShape {
-  std::size_t tags = 1;
-  bool has_label = false;
-
-  std::size_t columns() const { return tags + (has_label ? 1 : 0); }
-};
 
 // Turns a stream's events into its vectors. The daemon and `reduce --as-live` both run this.
 //
@@ -26,29 +18,39 @@ class Pipeline {
  public:
   using Sink = std::function<void(VectorBatch&&)>;
 
-  Pipeline(RowShape shape, const ModelSettings& settings, const Parallel& parallel = serial);
+  explicit Pipeline(const StreamDefinition& definition, const Parallel& parallel = serial);
 
   void apply(const Event& event, const Sink& sink);
 
-  const ModelStatus& status() const { return model_.status(); }
-  const Model* model() const { return model_.published(); }
+  // Rows were lost: the next row gets at least this number.
+  void skip_to(std::uint64_t row, const Sink& sink);
+
+  const StreamDefinition& definition() const { return definition_; }
+  const ModelStatus& status() const { return model_->status(); }
+  const Model* model() const { return model_->published(); }
   std::uint64_t rows_out() const { return rows_out_; }
+  std::uint64_t rows_in() const { return rows_out_ + (model() == nullptr ? open_.size() : 0); }
   std::size_t open_rows() const { return open_.size(); }
 
   // The history sample, with the label.
   RowsView sample() const;
 
+  void persist(Archive& archive);
+
  private:
+  void define(const StreamDefinition& definition, const ModelStatus& from);
   void take(const RowBatch& batch, const Sink& sink);
+  void take(const Flush& flush, const Sink& sink);
+  void take(const Retune& retune, const Sink& sink);
+  void take(const Restart& restart, const Sink& sink);
   void close_window(const Sink& sink);
   void learn(RowsView window);
   void emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink);
   RowsView tags_of(RowsView rows);
 
-  RowShape shape_;
-  ModelSettings settings_;
+  StreamDefinition definition_;
   const Parallel& parallel_;
-  LiveModel model_;
+  std::unique_ptr<LiveModel> model_;
   std::unique_ptr<HistorySample> labelled_sample_;
   RowBatch open_;
   RowBatch unlabelled_;

@@ -8,11 +8,15 @@ namespace mife {
 // difference between a score and its least-squares reconstruction, each over that tag's usual one.
 class ResidualModel {
  public:
+  ResidualModel() = default;
+
   // Fitted on the scores of usual rows, and their vectors.
   ResidualModel(const Matrix& scores, const Matrix& vectors);
 
   // Writes one residual and one coverage per row.
   void assess(const Matrix& vectors, const Matrix& scores, float* residual, float* coverage) const;
+
+  void persist(Archive& archive) { archive(reconstruction_, weights_); }
 
  private:
   Matrix reconstruction_;  // The intercept, and then one row per component.

@@ -131,5 +131,12 @@ void ScoreTable::rescore_group(RowsView rows, std::size_t tag, Matrix& scores) c
                                     scores.stride());
 }
 
+void ScoreTable::persist(Archive& archive) {
+  archive(scales_);
+  if (!archive.is_loading()) return;
+  groups_.assign(divide_up(tags(), group_size), {});
+  for (std::size_t tag = 0; tag < tags(); ++tag) set(tag, scales_[tag]);
+}
+
 }  // namespace mife
 #endif

@@ -29,7 +29,7 @@ class ScoreTable {
     std::size_t knot_count = 1;
   };
 
-  explicit ScoreTable(std::size_t tags);
+  explicit ScoreTable(std::size_t tags = 0);
 
   std::size_t tags() const { return scales_.size(); }
   const TagScale& of(std::size_t tag) const { return scales_[tag]; }
@@ -42,6 +42,8 @@ class ScoreTable {
 
   // Rewrites only the group of tags that holds `tag`.
   void rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const;
+
+  void persist(Archive& archive);
 
  private:
   std::vector<TagScale> scales_;

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/support/archive.h"
+
 namespace mife {
 
 inline constexpr std::size_t max_knots = 33;
@@ -28,6 +30,8 @@ struct TagScale {
   static TagScale normal_scores(std::span<const double> sorted);
 
   bool varies() const { return linear || knots.size() > 1; }
+
+  void persist(Archive& archive) { archive(centre, gain, knots, scores, linear); }
 };
 
 }  // namespace mife

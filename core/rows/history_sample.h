@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -35,6 +36,11 @@ class HistorySample {
   std::vector<std::size_t> values_per_tag_after(const Draw& draw) const;
 
   RowsView rows() const { return rows_.view(); }
+
+  // It never lets go of rows that it holds.
+  void set_capacity(std::size_t capacity) { capacity_ = std::max(capacity, rows_.size()); }
+
+  void persist(Archive& archive) { archive(capacity_, rows_, values_per_tag_, weight_, windows_); }
 
  private:
   std::size_t capacity_;

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "core/support/archive.h"
+
 namespace mife {
 
 // Any value that is not finite counts as missing. This is the one that we write.
@@ -37,6 +39,8 @@ struct RowBatch {
     values.clear();
     time_ns.clear();
   }
+
+  void persist(Archive& archive) { archive(tags, values, time_ns); }
 };
 
 struct TagRange {

@@ -55,6 +55,10 @@ void add_address(CLI::App& command, Text flag, Address& address) {
             [&address](Text text) { address = parse_address(text); });
 }
 
+void add_retry(CLI::App& command, std::string_view help, std::chrono::nanoseconds& retry) {
+  add_value(command, "--retry", "TIME", help, [&retry](Text text) { retry = parse_duration(text, {}); });
+}
+
 CLI::Option* add_table(CLI::App& command, TableOptions& table) {
   add_value(command, "--label", "COLUMN", "A column that is not a tag, by name or number",
             [&table](Text text) { table.label = text; });
@@ -95,6 +99,8 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, Text name, Text help, 
 void add_serve(CLI::App& app) {
   const auto [command, options] = add_command(app, "serve", "Run the daemon", serve);
   command.add_option("--config", options.config, "The settings file. None is needed")->type_name("FILE");
+  command.add_option("--relearn", options.relearn, "Start this stored stream anew, in a new epoch")
+      ->type_name("STREAM");
   command.add_flag("--check", options.check, "Only check the settings");
   add_threads(command, options.threads);
 }
@@ -105,6 +111,7 @@ void add_send(CLI::App& app) {
   add_table(command, options.table)->required();
   command.add_option("--stream", options.stream, "The stream to send to")->type_name("NAME")->required();
   add_address(command, "--to", options.to);
+  add_retry(command, "How long to wait for a daemon that went away (10min)", options.retry);
   add_value(command, "--rate", "ROWS_PER_S", "The pace (as fast as the daemon takes them)",
             [&rate = options.rows_per_s](Text text) { rate = parse_positive(text, 1e9); });
   add_count(command, "--batch", "Rows per request (what suits the pace)", options.batch_rows, 1, any_count);
@@ -114,6 +121,7 @@ void add_tail(CLI::App& app) {
   const auto [command, options] = add_command(app, "tail", "Print a stream's vectors as CSV", tail);
   command.add_option("--stream", options.stream, "The stream to read")->type_name("NAME")->required();
   add_address(command, "--from", options.from);
+  add_retry(command, "How long to wait for a daemon that went away (a year)", options.retry);
   add_count(command, "--start", "The first row, from 0 (only new rows)", options.start, 0, any_count);
   add_count(command, "--count", "Stop after this many rows", options.count, 0, any_count);
 }

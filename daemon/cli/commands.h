@@ -12,12 +12,14 @@
 #include "core/projection/model_settings.h"
 #include "daemon/table/table_options.h"
 #include "proto/address.h"
+#include "proto/client/patience.h"
 
 namespace mife {
 
 struct ServeOptions {
   std::optional<std::string> config;
   std::optional<std::size_t> threads;
+  std::vector<std::string> relearn;
   bool check = false;
 };
 void serve(const ServeOptions& options);
@@ -28,6 +30,7 @@ struct SendOptions {
   Address to{.port = default_ingest_port};
   std::optional<double> rows_per_s;
   std::optional<std::size_t> batch_rows;
+  std::chrono::nanoseconds retry = std::chrono::minutes(10);
 };
 void send(const SendOptions& options);
 
@@ -36,6 +39,7 @@ struct TailOptions {
   Address from{.port = default_publish_port};
   std::optional<std::uint64_t> start;
   std::optional<std::uint64_t> count;
+  std::chrono::nanoseconds retry = Patience().later;
 };
 void tail(const TailOptions& options);
 

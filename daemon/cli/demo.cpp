@@ -25,6 +25,18 @@ double seconds(Clock::duration duration) {
   return std::chrono::duration<double>(duration).count();
 }
 
+struct ScratchFolder {
+  std::string path = std::filesystem::temp_directory_path() / "mife-demo-XXXXXX";
+
+  ScratchFolder() {
+    if (mkdtemp(path.data()) == nullptr)
+      throw std::system_error(errno, std::generic_category(), "cannot create " + path);
+  }
+  ~ScratchFolder() { std::filesystem::remove_all(path); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+};
+
 // What the gateway's and the consumer's threads have seen, for the thread that shows it.
 struct Scene {
   std::mutex mutex;
@@ -36,7 +48,7 @@ struct Scene {
 };
 
 void play(const DemoScript& script, const Address& address, Scene& scene) {
-  Gateway gateway(address, stream_name, "demo", script.tags);
+  Gateway gateway(address, stream_name, "demo", script.tags, {.later = {}});
   std::size_t next = 0;
   for (const DemoScript::Phase& phase : script.phases) {
     {
@@ -59,7 +71,7 @@ void play(const DemoScript& script, const Address& address, Scene& scene) {
 }
 
 void consume(const DemoScript& script, const Address& address, Scene& scene) {
-  Consumer consumer(address, stream_name, 0);
+  Consumer consumer(address, stream_name, 0, {.later = {}});
   for (std::uint64_t next_row = 0; next_row < script.total_rows();) {
     const v1::Publication& publication = consumer.next();
     if (!publication.has_vectors()) continue;
@@ -114,8 +126,9 @@ void summarise(const DemoScript& script, const Scene& scene, const StreamStatus&
   print(fmt::format("The buffer rose to {} of {} levels of {}, and is back at {}.\n",
                     status.ingest.peak_levels, script.buffer.max_levels,
                     describe_bytes(script.buffer.level_bytes), status.levels));
-  print(fmt::format("In the burst, one worker reached {:.0f} rows/s, or {:.2f} million readings/s.\n", rate,
-                    rate * static_cast<double>(status.tags) / 1e6));
+  print(fmt::format(
+      "In the burst, one worker with the journal on reached {:.0f} rows/s, or {:.2f} million readings/s.\n",
+      rate, rate * static_cast<double>(status.tags) / 1e6));
 }
 
 }  // namespace
@@ -124,7 +137,11 @@ void demo(const DemoOptions& options) {
   const DemoScript script =
       options.table.path.empty() ? DemoScript::of_simulated_plant() : DemoScript::of_file(options.table);
   spdlog::set_level(spdlog::level::err);
-  Server server({.listen = {Address(), Address(), Address()}, .threads = 1, .buffer = script.buffer});
+  const ScratchFolder state;
+  Server server({.listen = {Address(), Address(), Address()},
+                 .state_dir = state.path,
+                 .threads = 1,
+                 .buffer = script.buffer});
   const ListenSettings addresses = server.addresses();
   print(fmt::format("{}\ngateway -> {} (mife) {} -> consumer\n\n", script.title, addresses.ingest.text(),
                     addresses.publish.text()));

@@ -12,7 +12,7 @@ namespace mife {
 namespace {
 
 void reduce_as_live(InputTable& table, const ModelSettings& settings, const Parallel& parallel) {
-  Pipeline pipeline({table.tags().size()}, settings, parallel);
+  Pipeline pipeline({.tags = table.tags(), .settings = settings}, parallel);
   VectorPrinter printer(table.label_name(), parallel);
   std::vector<std::string> labels;  // Of the rows that are not yet printed.
   std::size_t printed = 0;

@@ -10,7 +10,8 @@ namespace mife {
 
 void send(const SendOptions& options) {
   InputTable table(options.table, "sending");
-  Gateway gateway(options.to, options.stream, "mife-send", table.tags());
+  Gateway gateway(options.to, options.stream, "mife-send", table.tags(),
+                  {.later = options.retry, .report = tell});
   std::optional<Pace> pace;
   if (options.rows_per_s) pace.emplace(*options.rows_per_s);
 

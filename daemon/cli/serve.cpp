@@ -29,7 +29,8 @@ void serve(const ServeOptions& options) {
   }
   raise_descriptor_limit();
   std::ignore = std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the daemon.
-  Server server(std::move(settings));
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is to be a full disk like any other.
+  Server server(std::move(settings), options.relearn);
   server.stop_on_signals();
   const ListenSettings addresses = server.addresses();
   spdlog::info("listening for ingest on {}", addresses.ingest.text());

@@ -11,7 +11,7 @@
 namespace mife {
 
 void tail(const TailOptions& options) {
-  Consumer consumer(options.from, options.stream, options.start);
+  Consumer consumer(options.from, options.stream, options.start, {.later = options.retry, .report = tell});
   VectorPrinter printer;
   bool subscribed = false;
   for (std::uint64_t left = options.count.value_or(std::numeric_limits<std::uint64_t>::max()); left > 0;) {

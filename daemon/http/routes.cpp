@@ -20,6 +20,8 @@ Json json_of(const StreamStatus& stream) {
           {"rows_published", stream.rows_published},
           {"resends", stream.ingest.resends},
           {"gaps", stream.gaps},
+          {"checkpoints", stream.checkpoints},
+          {"damage", stream.damage},
           {"buffer",
            {{"levels", stream.levels},
             {"peak_levels", stream.ingest.peak_levels},
@@ -40,6 +42,7 @@ HttpReply health(const Registry& registry) {
   std::string problems;
   for (const StreamStatus& stream : registry.status()) {
     if (!stream.failure.empty()) problems += stream.failure + "\n";
+    if (!stream.disk_problem.empty()) problems += "stream " + stream.name + ": " + stream.disk_problem + "\n";
   }
   return problems.empty() ? HttpReply{200, "ok\n"} : HttpReply{503, problems};
 }
@@ -47,15 +50,16 @@ HttpReply health(const Registry& registry) {
 HttpReply streams(const Registry& registry) {
   Json list = Json::array();
   for (const StreamStatus& stream : registry.status()) list.push_back(json_of(stream));
-  return {200, Json{{"streams", list}}.dump() + "\n", "application/json"};
+  return {200, Json{{"streams", list}}.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n",
+          "application/json"};
 }
 
 void sample(Stream& stream, const Respond& respond) {
   stream.ask([&stream, respond](const Pipeline& pipeline) -> Task {
     const RowsView rows = pipeline.sample();
     v1::Sample message;
-    message.mutable_tags()->Add(stream.tags().begin(), stream.tags().end());
-    message.set_label(stream.settings().label.value_or(""));
+    for (const std::string& column : pipeline.definition().columns()) message.add_tags(column);
+    message.set_label(pipeline.definition().label.value_or(""));
     message.mutable_values()->Add(rows.values.data(), rows.values.data() + rows.values.size());
     HttpReply reply{200, message.SerializeAsString(), "application/x-protobuf"};
     if (rows.empty())

@@ -13,6 +13,8 @@ namespace {
 // Room for the most tags with the longest names.
 constexpr std::size_t max_hello_bytes = std::size_t{3} << 20U;
 
+constexpr std::chrono::seconds last_sync_patience(3);
+
 std::int64_t now_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -29,6 +31,7 @@ class GatewaySession : public Session {
     } catch (const ProtocolError& error) {
       reason_ = error.what();
     }
+    pass_.reset();
     leave_stream();
     finished_reading_ = true;
     close_after(greeting_patience);
@@ -60,8 +63,18 @@ class GatewaySession : public Session {
     for (bytes = co_await read_message(); bytes; bytes = co_await read_message()) {
       submit(decode(*bytes, decoder));
       while (submitting_) co_await admitted_.wait();
+      pass_.reset();
+      if (error_code gone; socket().available(gone) == 0) reader().shrink();
       check_stream();
+      if (was_released_) break;
     }
+  }
+
+  awaitable<void> make_room_for(std::size_t frame_bytes) override {
+    if (stream_ == nullptr || pass_ || frame_bytes <= FrameReader::read_ahead_bytes) co_return;
+    pass_ = std::make_unique<FrameGate::Pass>(stream_->frame_gate(), frame_bytes,
+                                              Task([this] { admitted_.notify(); }));
+    while (!pass_->is_open() && !has_stopped_reading()) co_await admitted_.wait(std::chrono::seconds(1));
   }
 
   RowsDecoder greet(std::string_view bytes) {
@@ -75,9 +88,9 @@ class GatewaySession : public Session {
     const std::vector<std::string> tags = tags_of(hello);
     stream_ = &registry_.open(hello.stream(), tags);
     check_stream();
-    const bool is_limited = !stream_->settings().tags.empty();
-    RowsDecoder decoder(tags, stream_->tags(),
-                        is_limited ? RowsDecoder::OtherTags::leave_out : RowsDecoder::OtherTags::refuse);
+    const auto others =
+        stream_->settings().tags.empty() ? RowsDecoder::OtherTags::refuse : RowsDecoder::OtherTags::leave_out;
+    RowsDecoder decoder(tags, stream_->definition().columns(), others);
     run_ = {hello.source(), hello.run()};
     take_over_run();
     return decoder;
@@ -99,13 +112,20 @@ class GatewaySession : public Session {
     check_stream();
     submitting_ = true;
     const std::uint64_t sequence = request.sequence;
-    stream_->submit(std::move(request), [this, sequence] {
+    const auto admitted = [this](bool has_place) {
+      was_released_ = !has_place;
+      unsynced_ -= has_place ? 0 : 1;
       submitting_ = false;
       admitted_.notify();
-      if (sequence == 0 || !stream_->failure().empty()) return;
+    };
+    const auto durable = [this, alive = weak_from_this(), sequence] {
+      if (alive.expired()) return;
+      --unsynced_;
       ack_due_ = std::max(ack_due_, sequence);
       reply_due_.notify();
-    });
+    };
+    ++unsynced_;
+    stream_->submit(std::move(request), {admitted, durable});
   }
 
   awaitable<void> send_replies() {
@@ -115,9 +135,13 @@ class GatewaySession : public Session {
       reply.mutable_welcome()->set_max_frame_bytes(max_frame_bytes);
       co_await write(frame_of(reply));
     }
-    while (ack_due_ != 0 || !finished_reading_) {
+    while (ack_due_ != 0 || !finished_reading_ || unsynced_ > 0) {
       if (ack_due_ == 0) {
-        co_await reply_due_.wait();
+        // What the disk does not take in time is left to the source's next connection.
+        const bool was_finished = finished_reading_;
+        const bool has_news =
+            co_await reply_due_.wait(was_finished ? last_sync_patience : std::chrono::hours(1));
+        if (was_finished && !has_news) break;
         continue;
       }
       reply.mutable_ack()->set_sequence(std::exchange(ack_due_, 0));
@@ -158,8 +182,11 @@ class GatewaySession : public Session {
   Signal reply_due_{socket().get_executor()};
   std::uint64_t resume_after_ = 0;
   std::uint64_t ack_due_ = 0;
+  std::size_t unsynced_ = 0;
+  std::unique_ptr<FrameGate::Pass> pass_;
   bool welcomed_ = false;
   bool submitting_ = false;
+  bool was_released_ = false;
   bool finished_reading_ = false;
   std::string reason_;  // Why the connection is refused, if it is.
 };

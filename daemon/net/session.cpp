@@ -13,7 +13,11 @@ Session::Session(tcp::socket socket) : socket_(std::move(socket)), deadline_(soc
   error_code gone;
   const tcp::endpoint remote = socket_.remote_endpoint(gone);
   peer_ = Address{remote.address().to_string(), remote.port()}.text();
+  cancel_deadline();
   set_tcp_options(socket_.native_handle());
+  // Ends a peer that takes none of what is sent to it. Keep-alive covers only a silent line.
+  constexpr unsigned stall_ms = 120'000;
+  setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_USER_TIMEOUT, &stall_ms, sizeof stall_ms);
 }
 
 void Session::turn_away(const std::string& reason) {
@@ -37,8 +41,18 @@ void Session::close() {
 }
 
 awaitable<std::optional<std::string_view>> Session::read_message() {
-  for (;;) {
-    if (const auto message = reader_.next()) co_return message;
+  constexpr std::chrono::seconds frame_patience(60);
+  for (bool is_timed = false;;) {
+    if (const auto message = reader_.next()) {
+      if (is_timed) cancel_deadline();
+      co_return message;
+    }
+    if (reader_.awaited_bytes() > 0) co_await make_room_for(reader_.awaited_bytes());
+    // A peer may be silent between frames for as long as it likes, but not within one.
+    if (reader_.is_within_frame() && !is_timed && !has_deadline()) {
+      is_timed = true;
+      limit_reading_to(frame_patience);
+    }
     if (timed_out_) throw ProtocolError("timed out: no whole message came in time");
     if (reading_stopped_) co_return std::nullopt;
     const std::span<char> space = reader_.space();
@@ -66,21 +80,17 @@ awaitable<bool> Session::write(std::string frame) {
 }
 
 awaitable<void> Session::close_gently() {
-  constexpr std::chrono::seconds patience(2);
+  using namespace std::chrono_literals;
+  constexpr std::size_t scrap_bytes = 16'384;
   error_code ignored;
   std::ignore = socket_.shutdown(tcp::socket::shutdown_send, ignored);
-  close_after(patience);
-  co_await discard_input();
-  close();
-}
-
-awaitable<void> Session::discard_input() {
-  constexpr std::size_t scrap_bytes = 16'384;
   std::string scrap(scrap_bytes, '\0');
-  for (;;) {
+  for (const auto end = std::chrono::steady_clock::now() + 2s; std::chrono::steady_clock::now() < end;) {
+    close_after(200ms);
     const auto [error, bytes] = co_await socket_.async_read_some(asio::buffer(scrap), as_result);
-    if (error) co_return;
+    if (error) break;
   }
+  close();
 }
 
 void Session::stop_reading() {

@@ -33,6 +33,9 @@ class Session : public std::enable_shared_from_this<Session> {
   // The bytes that tell this kind of peer that it is refused.
   virtual std::string refusal(const std::string& reason) const = 0;
 
+  // Called before more of a frame of this size is read.
+  virtual awaitable<void> make_room_for(std::size_t /*frame_bytes*/) { co_return; }
+
   // Logs the reason, sends it and closes.
   awaitable<void> refuse(std::string reason);
 
@@ -46,9 +49,9 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Closing with unread input resets the connection, which could destroy the last reply on its way.
   awaitable<void> close_gently();
-  awaitable<void> discard_input();
 
   void stop_reading();
+  bool has_stopped_reading() const { return reading_stopped_; }
   void limit_reading_to(std::chrono::nanoseconds patience);
   void close_after(std::chrono::nanoseconds patience);
   void cancel_deadline() { deadline_.expires_at(asio::steady_timer::time_point::max()); }
@@ -58,6 +61,7 @@ class Session : public std::enable_shared_from_this<Session> {
   FrameReader& reader() { return reader_; }
 
  private:
+  bool has_deadline() const { return deadline_.expiry() != asio::steady_timer::time_point::max(); }
   void at_deadline(std::chrono::nanoseconds patience, void (*action)(Session&));
 
   tcp::socket socket_;

@@ -28,8 +28,8 @@ Chunk encode(const VectorBatch& batch, std::size_t first, std::size_t end) {
   copy_rows(*vectors.mutable_values(), batch.values, batch.width, first, end);
   copy_rows(*vectors.mutable_coverage(), batch.coverage, 1, first, end);
   copy_rows(*vectors.mutable_residual(), batch.residual, 1, first, end);
-  return {batch.first_row + first, batch.first_row + end, batch.epoch,
-          std::make_shared<const std::string>(frame_of(publication))};
+  const auto frame = std::make_shared<const std::string>(frame_of(publication));
+  return {batch.first_row + first, batch.first_row + end, batch.epoch, {*frame, frame}};
 }
 
 }  // namespace
@@ -46,8 +46,18 @@ std::vector<Chunk> chunks_of(const VectorBatch& batch) {
 Chunk chunk_from(const Chunk& chunk, std::uint64_t row) {
   if (row <= chunk.first_row) return chunk;
   v1::Publication publication;
-  parse_message(body_of(*chunk.frame), publication);
+  parse_message(body_of(chunk.frame.bytes), publication);
   return encode(batch_of(publication.vectors()), row - chunk.first_row, chunk.end_row - chunk.first_row);
+}
+
+Record record_of(const Chunk& chunk) {
+  return {chunk.first_row, static_cast<std::uint32_t>(chunk.end_row - chunk.first_row), {chunk.frame}};
+}
+
+Chunk chunk_of(const Record& record) {
+  v1::Publication publication;
+  parse_message(body_of(record.payload[0].bytes), publication);
+  return {record.position, record.end(), publication.vectors().epoch(), record.payload[0]};
 }
 
 VectorBatch batch_of(const v1::Vectors& vectors) {

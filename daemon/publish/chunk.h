@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/projection/vector_batch.h"
+#include "daemon/store/store.h"
 
 namespace mife {
 
@@ -18,13 +19,16 @@ struct Chunk {
   std::uint64_t first_row = 0;
   std::uint64_t end_row = 0;
   std::uint64_t epoch = 0;
-  std::shared_ptr<const std::string> frame;
+  Piece frame;
 };
 
 std::vector<Chunk> chunks_of(const VectorBatch& batch);
 
 // The part of a chunk from one of its rows on.
 Chunk chunk_from(const Chunk& chunk, std::uint64_t row);
+
+Record record_of(const Chunk& chunk);
+Chunk chunk_of(const Record& record);
 
 VectorBatch batch_of(const v1::Vectors& vectors);
 

@@ -10,13 +10,6 @@ namespace {
 constexpr std::size_t max_subscribe_bytes = 16'384;
 constexpr std::chrono::seconds heartbeat_interval(2);
 
-std::string gap_frame(std::uint64_t first_row, std::uint64_t end_row) {
-  v1::Publication publication;
-  publication.mutable_gap()->set_first_row(first_row);
-  publication.mutable_gap()->set_rows(end_row - first_row);
-  return frame_of(publication);
-}
-
 class ConsumerSession : public Session {
  public:
   ConsumerSession(tcp::socket connection, Registry& registry)
@@ -61,6 +54,11 @@ class ConsumerSession : public Session {
     parse_message(bytes, request);
     feed_ = registry_.feed(request.stream());
     row_ = request.has_from_row() ? request.from_row() : feed_->next_row();
+    check_position(request);
+    feed_->watch(this, [this] { news_.notify(); });
+  }
+
+  void check_position(const v1::Subscribe& request) const {
     const bool known_epoch = request.epoch() >= feed_->first_epoch() && request.epoch() <= feed_->epoch();
     if (request.epoch() != 0 && (!known_epoch || row_ > feed_->next_row())) {
       throw ProtocolError(
@@ -68,7 +66,12 @@ class ConsumerSession : public Session {
                       "Subscribe without an epoch",
                       row_, request.epoch(), request.stream()));
     }
-    feed_->watch(this, [this] { news_.notify(); });
+    const Stream* stream = registry_.find(request.stream());
+    const std::uint64_t rows = stream != nullptr ? stream->status().ingest.rows : 0;
+    if (rows > 0 && row_ > rows) {
+      throw ProtocolError(fmt::format("row {} is not in the history of stream {}, which has {} rows", row_,
+                                      request.stream(), rows));
+    }
   }
 
   // A consumer that has gone shows at the next write, which the heartbeat never lets be far off.
@@ -76,10 +79,12 @@ class ConsumerSession : public Session {
     using Clock = std::chrono::steady_clock;
     bool connected = co_await write(heartbeat_frame());
     for (auto heartbeat_due = Clock::now() + heartbeat_interval; connected;) {
-      const std::vector<Chunk> chunks = feed_->read(row_);
-      if (chunks.empty() && winding_down_) co_return;
-      if (!chunks.empty()) {
-        connected = co_await send(chunks);
+      request_rows();
+      while (is_reading_) co_await news_.wait();
+      const bool has_rows = stretch_.end_row > row_;
+      if (!has_rows && winding_down_) co_return;
+      if (has_rows) {
+        connected = co_await send(std::exchange(stretch_, {}));
       } else if (Clock::now() >= heartbeat_due) {
         connected = co_await write(heartbeat_frame());
       } else {
@@ -90,12 +95,35 @@ class ConsumerSession : public Session {
     }
   }
 
-  awaitable<bool> send(std::vector<Chunk> chunks) {
-    const std::string gap = chunks.front().first_row > row_ ? gap_frame(row_, chunks.front().first_row) : "";
-    std::vector<std::string_view> frames(1, gap);
-    for (const Chunk& chunk : chunks) frames.emplace_back(*chunk.frame);
-    row_ = chunks.back().end_row;
+  void request_rows() {
+    is_reading_ = true;
+    feed_->read(row_, [this, alive = weak_from_this()](Feed::Stretch stretch) {
+      if (alive.expired()) return;
+      stretch_ = std::move(stretch);
+      is_reading_ = false;
+      news_.notify();
+    });
+  }
+
+  awaitable<bool> send(Feed::Stretch stretch) {
+    std::deque<std::string> gaps;
+    std::vector<std::string_view> frames;
+    for (const Chunk& chunk : stretch.chunks) {
+      if (chunk.first_row > row_) frames.emplace_back(gaps.emplace_back(gap_up_to(chunk.first_row)));
+      frames.push_back(chunk.frame.bytes);
+      row_ = chunk.end_row;
+    }
+    if (stretch.end_row > row_) frames.emplace_back(gaps.emplace_back(gap_up_to(stretch.end_row)));
     co_return co_await write(std::move(frames));
+  }
+
+  std::string gap_up_to(std::uint64_t end_row) {
+    v1::Publication publication;
+    publication.mutable_gap()->set_first_row(row_);
+    publication.mutable_gap()->set_rows(end_row - row_);
+    row_ = end_row;
+    feed_->count_gap();
+    return frame_of(publication);
   }
 
   std::string heartbeat_frame() const {
@@ -110,6 +138,8 @@ class ConsumerSession : public Session {
   std::shared_ptr<Feed> feed_;
   std::uint64_t row_ = 0;
   Signal news_{socket().get_executor()};
+  Feed::Stretch stretch_;
+  bool is_reading_ = false;
   bool winding_down_ = false;
 };
 

@@ -5,40 +5,59 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "daemon/publish/chunk.h"
+#include "daemon/store/async_log.h"
 
 namespace mife {
 
-// A stream's recent vectors. Each consumer has its own position, and the feed waits for none of them.
+// A stream's vectors: the recent ones in memory, and the rest in the vector log. Each consumer has
+// its own position, and the feed waits for none of them.
 class Feed {
  public:
-  Feed(std::uint64_t first_epoch, std::size_t max_bytes)
-      : first_epoch_(first_epoch), epoch_(first_epoch), max_bytes_(max_bytes) {}
+  // The rows from the one asked for up to `end_row`. Those that no chunk holds are gone.
+  struct Stretch {
+    std::vector<Chunk> chunks;
+    std::uint64_t end_row = 0;
+  };
 
-  void append(Chunk chunk);
+  Feed(std::uint64_t first_epoch, std::size_t recent_bytes)
+      : first_epoch_(first_epoch), epoch_(first_epoch), recent_bytes_(recent_bytes) {}
 
-  // The next chunks at or after `row`. If the first starts later, the rows before it are gone.
-  std::vector<Chunk> read(std::uint64_t row);
+  void attach(AsyncLog& log, std::uint64_t epoch, std::span<const Chunk> unlogged, std::uint64_t next_row);
+  void detach() { log_ = nullptr; }
+
+  void append(const Chunk& chunk);
+
+  // Calls `done` at once, or after reading the log. It gets no rows if there are none yet, or the disk fails.
+  void read(std::uint64_t row, const std::function<void(Stretch)>& done);
 
   // `wake` is called after each append, until `unwatch`.
-  void watch(const void* consumer, std::function<void()> wake) { watchers_[consumer] = std::move(wake); }
+  void watch(const void* consumer, Task wake) { watchers_[consumer] = std::move(wake); }
   void unwatch(const void* consumer) { watchers_.erase(consumer); }
 
-  std::uint64_t next_row() const { return chunks_.empty() ? 0 : chunks_.back().end_row; }
+  std::uint64_t next_row() const { return next_row_; }
+  std::uint64_t logged_end() const { return logged_end_; }  // Of the vectors handed to the log.
   std::uint64_t first_epoch() const { return first_epoch_; }
   std::uint64_t epoch() const { return epoch_; }
+  std::size_t consumers() const { return watchers_.size(); }
+
+  void count_gap() { ++gaps_; }
   std::uint64_t gaps() const { return gaps_; }
 
  private:
   std::uint64_t first_epoch_;
   std::uint64_t epoch_;
-  std::size_t max_bytes_;
+  std::size_t recent_bytes_;
+  AsyncLog* log_ = nullptr;
   std::size_t bytes_ = 0;
+  std::uint64_t next_row_ = 0;
+  std::uint64_t logged_end_ = 0;
   std::uint64_t gaps_ = 0;
-  std::deque<Chunk> chunks_;
-  std::map<const void*, std::function<void()>> watchers_;
+  std::deque<Chunk> recent_;
+  std::map<const void*, Task> watchers_;
 };
 
 }  // namespace mife

@@ -6,65 +6,117 @@
 #include <random>
 
 #include "core/projection/footprint.h"
-#include "daemon/stream/stream.h"
+#include "daemon/stream/recovery.h"
+#include "daemon/stream/stream_definition.h"
 #include "proto/framing.h"
 #include "proto/names.h"
 
 namespace mife {
 namespace {
 
-// The stream's columns: the tags of its settings or else of its first source, and the label last.
-std::vector<std::string> columns_for(const StreamSettings& settings,
-                                     const std::vector<std::string>& offered) {
-  std::vector<std::string> columns = settings.tags.empty() ? offered : settings.tags;
-  if (settings.label) {
-    std::erase(columns, *settings.label);
-    columns.push_back(*settings.label);
-  }
-  return columns;
-}
-
-// Random, so that a consumer notices a stream that was wiped. The epochs after it count up from here.
 std::uint64_t draw_first_epoch() {
   std::random_device entropy;
   return std::uniform_int_distribution<std::uint64_t>(1, std::uint64_t{1} << 62U)(entropy);
 }
 
+std::size_t bytes_of(const StreamDefinition& definition) {
+  return model_bytes(definition.tags.size(), definition.settings);
+}
+
 }  // namespace
 
-Registry::Registry(const Settings& settings, Threads threads)
-    : settings_(settings), threads_(std::move(threads)) {}
+Registry::Registry(const Settings& settings, Threads threads, Store* store)
+    : settings_(settings), threads_(std::move(threads)), store_(store), memory_{settings.memory_budget} {}
 
-Registry::~Registry() = default;
+void Registry::recover_streams(const std::vector<std::string>& relearn) {
+  const std::vector<std::string> names = store_ != nullptr ? store_->streams() : std::vector<std::string>();
+  for (const std::string& name : relearn) {
+    if (std::ranges::count(names, name) == 0)
+      throw std::runtime_error(fmt::format("there is no stored stream {} to relearn", in_quotes(name)));
+  }
+  std::vector<StreamStart> starts(names.size());
+  threads_.parallel.for_each(names.size(), [&](std::size_t index) {
+    starts[index] = recover(store_->open(names[index], retention_of(names[index])), threads_.parallel);
+  });
+  // Nothing is changed until every stream is known to fit.
+  std::vector<std::pair<Stream*, Event>> changes;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const std::string& name = names[index];
+    if (!starts[index].state) {
+      const bool held_rows = starts[index].store.journal->end() + starts[index].store.vectors->end() > 0;
+      if (held_rows)
+        spdlog::error("stream {}: nothing says what its tags were. All of it is set aside as {}", name,
+                      store_->set_aside(name));
+      continue;
+    }
+    const Pipeline& stored = starts[index].state->pipeline;
+    const StreamDefinition wanted = definition_for(settings_.of_stream(name), stored.definition().tags);
+    const bool restarts = std::ranges::count(relearn, name) > 0;
+    if (const auto problem = misfit(stored.definition(), stored.status().width, wanted);
+        problem && !restarts) {
+      throw std::runtime_error(fmt::format(
+          "the stored model of stream {0} does not fit its settings: {1}. Put the setting back, or start "
+          "once with "
+          "`--relearn {0}`, which begins a new epoch and keeps the row numbers and the stored vectors",
+          name, *problem));
+    }
+    check_room(name, wanted);
+    spdlog::info("stream {}: resumed at row {}", name, stored.rows_in());
+    Stream& stream = add(name, std::move(starts[index]));
+    if (restarts) {
+      changes.emplace_back(&stream, Restart{wanted});
+    } else if (stream.definition().settings != wanted.settings) {
+      changes.emplace_back(&stream, Retune{wanted.settings});
+    }
+  }
+  for (auto& [stream, event] : changes) stream->submit({std::move(event)});
+}
 
 Stream& Registry::open(const std::string& name, const std::vector<std::string>& tags) {
   check_stream_name(name);
   Stream* stream = find(name);
-  if (stream == nullptr) stream = &create(name, columns_for(settings_.of_stream(name), tags));
+  if (stream == nullptr) {
+    const StreamDefinition definition = definition_for(settings_.of_stream(name), tags);
+    check_room(name, definition);
+    const std::shared_ptr<Feed> waiting = feed(name);
+    const std::uint64_t epoch = waiting->first_epoch();
+    stream = &add(
+        name, {.store = store_ != nullptr ? store_->create(name, retention_of(name)) : StreamStore(),
+               .state = std::make_unique<StreamState>(Pipeline(definition, threads_.parallel), epoch, epoch),
+               .is_new = true});
+    spdlog::info("stream {}: created with {} tags", name, definition.tags.size());
+  }
   ++senders_[stream];
   return *stream;
 }
 
-Stream& Registry::create(const std::string& name, const std::vector<std::string>& columns) {
+void Registry::check_room(const std::string& name, const StreamDefinition& definition) {
   if (streams_.size() >= max_streams) {
     throw ProtocolError(
         fmt::format("stream {} is refused: the daemon has its limit of {} streams", name, max_streams));
   }
-  MemoryBudget budget{settings_.memory_budget};
-  for (const auto& [other_name, other] : streams_)
-    budget.used_bytes += model_bytes(other->shape().tags, other->settings().model);
-  const StreamSettings& settings = settings_.of_stream(name);
-  if (const auto refusal = model_refusal(columns.size() - (settings.label ? 1 : 0), settings.model, budget)) {
+  if (const auto refusal = model_refusal(definition.tags.size(), definition.settings,
+                                         {memory_.budget_bytes, memory_.model_bytes})) {
     throw ProtocolError(fmt::format("stream {} is refused: {}", name, *refusal));
   }
-  spdlog::info("stream {}: created with {} tags", name, columns.size());
-  auto stream = std::make_unique<Stream>(name, columns, settings_, threads_, feed(name));
-  return *(streams_[name] = std::move(stream));
+  memory_.model_bytes += bytes_of(definition);
+}
+
+Stream& Registry::add(const std::string& name, StreamStart start) {
+  auto its_feed = feed(name, start.state->first_epoch);
+  return *(streams_[name] = std::make_unique<Stream>(name, std::move(start), settings_, threads_, memory_,
+                                                     std::move(its_feed)));
+}
+
+Retention Registry::retention_of(const std::string& name) const {
+  const StreamSettings& settings = settings_.of_stream(name);
+  return {settings.keep_bytes, settings.keep_for};
 }
 
 void Registry::release(Stream& stream) {
-  if (--senders_[&stream] > 0 || stream.status().ingest.rows > 0 || !stream.is_drained()) return;
+  if (--senders_[&stream] > 0 || stream.has_events() || !stream.is_idle()) return;
   senders_.erase(&stream);
+  memory_.model_bytes -= bytes_of(stream.definition());
   streams_.erase(std::string(stream.name()));
 }
 
@@ -73,17 +125,22 @@ Stream* Registry::find(const std::string& name) const {
   return found != streams_.end() ? found->second.get() : nullptr;
 }
 
-std::shared_ptr<Feed> Registry::feed(const std::string& name) {
+std::shared_ptr<Feed> Registry::feed(const std::string& name, std::optional<std::uint64_t> first_epoch) {
   check_stream_name(name);
   std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<Feed> feed = feeds_[name].lock();
   if (!feed)
-    feeds_[name] = feed = std::make_shared<Feed>(draw_first_epoch(), settings_.of_stream(name).recent_bytes);
+    feeds_[name] = feed = std::make_shared<Feed>(first_epoch ? *first_epoch : draw_first_epoch(),
+                                                 settings_.of_stream(name).recent_bytes);
   return feed;
 }
 
-bool Registry::is_drained() const {
-  return std::ranges::all_of(streams_, [](const auto& entry) { return entry.second->is_drained(); });
+void Registry::for_each(void (Stream::*action)()) {
+  for (const auto& [name, stream] : streams_) ((*stream).*action)();
+}
+
+bool Registry::is_idle() const {
+  return std::ranges::all_of(streams_, [](const auto& entry) { return entry.second->is_idle(); });
 }
 
 std::vector<StreamStatus> Registry::status() const {

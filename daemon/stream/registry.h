@@ -5,24 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "config/settings.h"
-#include "daemon/publish/feed.h"
-#include "daemon/stream/stream_status.h"
-#include "daemon/stream/threads.h"
+#include "daemon/stream/stream.h"
 
 namespace mife {
-
-class Stream;
 
 // The daemon's streams and feeds, by name. Network thread only. Refusals are ProtocolErrors.
 class Registry {
  public:
   static constexpr std::size_t max_streams = 1000;
 
-  Registry(const Settings& settings, Threads threads);
-  ~Registry();
-  Registry(const Registry&) = delete;
-  Registry& operator=(const Registry&) = delete;
+  // With no store, nothing outlives the daemon.
+  Registry(const Settings& settings, Threads threads, Store* store);
+
+  // Takes up the stored streams, and blocks until they are replayed. Throws if one no longer fits its
+  // settings, unless it is among those to `relearn`, which start a new epoch.
+  void recover_streams(const std::vector<std::string>& relearn = {});
 
   // For a sender that has these tags. Creates the stream, unless it exists.
   Stream& open(const std::string& name, const std::vector<std::string>& tags);
@@ -34,16 +31,21 @@ class Registry {
   Stream* find(const std::string& name) const;
 
   // A feed may come before its stream. Until then it lives only as long as it has consumers.
-  std::shared_ptr<Feed> feed(const std::string& name);
+  std::shared_ptr<Feed> feed(const std::string& name, std::optional<std::uint64_t> first_epoch = {});
 
-  bool is_drained() const;
+  void for_each(void (Stream::*action)());
+  bool is_idle() const;
   std::vector<StreamStatus> status() const;
 
  private:
-  Stream& create(const std::string& name, const std::vector<std::string>& columns);
+  void check_room(const std::string& name, const StreamDefinition& definition);
+  Stream& add(const std::string& name, StreamStart start);
+  Retention retention_of(const std::string& name) const;
 
   const Settings& settings_;
   Threads threads_;
+  Store* store_;
+  SharedMemory memory_;
   std::map<std::string, std::unique_ptr<Stream>> streams_;
   std::map<std::string, std::weak_ptr<Feed>> feeds_;
   std::map<const Stream*, std::size_t> senders_;

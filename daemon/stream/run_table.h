@@ -6,6 +6,8 @@
 #include <map>
 #include <string>
 
+#include "core/support/archive.h"
+
 namespace mife {
 
 // One count of sequence numbers by one source.
@@ -14,15 +16,18 @@ struct Run {
   std::uint64_t number = 0;
 
   auto operator<=>(const Run&) const = default;
+  void persist(Archive& archive) { archive(source, number); }
 };
 
-// The last sequence number accepted from each run. Past its limit it forgets the run longest silent.
+// The last sequence number of each run. Past its limit it forgets the run longest silent.
 class RunTable {
  public:
-  static constexpr std::size_t max_runs = 4096;
+  static constexpr std::size_t max_runs = 16'384;
 
   std::uint64_t last_sequence(const Run& run) const;
-  void accept(const Run& run, std::uint64_t sequence);
+  void advance(const Run& run, std::uint64_t sequence);
+
+  void persist(Archive& archive);
 
  private:
   struct Progress {

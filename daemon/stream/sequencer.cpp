@@ -5,40 +5,63 @@
 
 namespace mife {
 
-void Sequencer::submit(Request request, Admitted admitted, BurstMeter::Time now) {
-  waiting_.push_back({std::move(request), std::move(admitted)});
-  resume(now);
+Sequencer::Sequencer(EntryBuffer& buffer, AsyncLog& journal, const StreamStart& start)
+    : buffer_(buffer),
+      journal_(journal),
+      admitted_runs_(start.runs),
+      durable_runs_(start.runs),
+      next_position_(start.state->position),
+      counters_{.rows = start.state->pipeline.rows_in()} {}
+
+void Sequencer::submit(Request request, Replies replies) {
+  waiting_.push_back({std::make_shared<JournalEntry>(0, 0, std::move(request)), std::move(replies)});
 }
 
-void Sequencer::resume(BurstMeter::Time now) {
-  while (!waiting_.empty() && admit(waiting_.front(), now)) {
-    const Admitted admitted = std::move(waiting_.front().admitted);
+void Sequencer::advance(BurstMeter::Time now, bool paused) {
+  while (!paused && !waiting_.empty() && admit(waiting_.front(), now)) {
+    const Waiting admitted = std::move(waiting_.front());
     waiting_.pop_front();
-    admitted();
+    // A resend, too, waits for all before it, since its original may be among them.
+    const Request& request = admitted.entry->request;
+    unsynced_.push_back({journaled_end_, request.run, request.sequence, admitted.replies.durable});
+    if (admitted.replies.admitted) admitted.replies.admitted(true);
+  }
+  journal_.flush();
+  while (!unsynced_.empty() && unsynced_.front().end <= journal_.durable_end()) {
+    const Unsynced synced = std::move(unsynced_.front());
+    unsynced_.pop_front();
+    durable_runs_.advance(synced.run, synced.sequence);
+    if (synced.durable) synced.durable();
   }
 }
 
 void Sequencer::abandon() {
-  for (const Waiting& waiting : std::exchange(waiting_, {})) waiting.admitted();
+  for (const Waiting& waiting : std::exchange(waiting_, {})) {
+    if (waiting.replies.admitted) waiting.replies.admitted(false);
+  }
 }
 
 bool Sequencer::admit(Waiting& waiting, BurstMeter::Time now) {
-  Request& request = waiting.request;
-  if (request.sequence != 0 && request.sequence <= runs_.last_sequence(request.run)) {
+  JournalEntry& entry = *waiting.entry;
+  const Request& request = entry.request;
+  if (request.sequence != 0 && request.sequence <= admitted_runs_.last_sequence(request.run)) {
     ++counters_.resends;
     return true;
   }
-  const auto* batch = std::get_if<RowBatch>(&request.event);
-  const std::size_t rows = batch != nullptr ? batch->size() : 0;
-  const Push outcome = buffer_.push(request.event, bytes_held(request.event), now);
+  if (next_position_ == 0 && entry.rows() == 0) return true;  // Nothing is stored for a stream without a row.
+  entry.position = next_position_;
+  entry.rows_before = counters_.rows;
+  std::shared_ptr<const JournalEntry> shared = waiting.entry;
+  const Push outcome = buffer_.push(shared, bytes_held(request.event), now);
   if (is_held(outcome)) {
-    if (!std::exchange(waiting.counted_as_held, true)) {
+    if (!std::exchange(waiting.counted_as_held, true))
       ++(outcome == Push::held_at_cap ? counters_.held_at_cap : counters_.held_slow);
-    }
     return false;
   }
-  if (request.sequence != 0) runs_.accept(request.run, request.sequence);
-  counters_.rows += rows;
+  journal_.queue(journal_.is_stored() ? record_of(waiting.entry) : Record{entry.position});
+  journaled_end_ = ++next_position_;
+  admitted_runs_.advance(request.run, request.sequence);
+  counters_.rows += entry.rows();
   counters_.levels_chained += outcome == Push::chained ? 1 : 0;
   counters_.peak_levels = std::max(counters_.peak_levels, buffer_.levels());
   return true;

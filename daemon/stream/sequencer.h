@@ -3,53 +3,68 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 
 #include "core/buffer/level_buffer.h"
-#include "core/rows/event.h"
-#include "daemon/stream/run_table.h"
+#include "daemon/store/async_log.h"
+#include "daemon/stream/stream_state.h"
 #include "daemon/stream/stream_status.h"
 
 namespace mife {
 
-struct Request {
-  Event event;
-  Run run;
-  std::uint64_t sequence = 0;  // 0: not numbered, so never taken for a resend.
-};
+using EntryBuffer = LevelBuffer<std::shared_ptr<const JournalEntry>>;
 
-// Gives the events of all of a stream's senders one order. It is the buffer's only producer.
+// Gives the events of all of a stream's senders one order. It alone feeds the journal and the buffer.
 class Sequencer {
  public:
-  using Admitted = std::function<void()>;
+  struct Replies {
+    // True once the event has its place or has proved a resend. Until then its sender is to read no
+    // further, and after a false it is to submit nothing more: a later Ack would cover this request.
+    std::function<void(bool)> admitted;
+    Task durable;  // It may be acknowledged.
+  };
 
-  explicit Sequencer(LevelBuffer<Event>& buffer) : buffer_(buffer) {}
+  Sequencer(EntryBuffer& buffer, AsyncLog& journal, const StreamStart& start);
 
-  // Calls `admitted` once the event has its place, or has proved to be a resend. Until then its
-  // sender is to read no further.
-  void submit(Request request, Admitted admitted, BurstMeter::Time now);
+  void submit(Request request, Replies replies);
 
-  // Call when the buffer may have room again.
-  void resume(BurstMeter::Time now);
+  // Admits what the buffer has room for, unless `paused`, and reports what has become durable.
+  void advance(BurstMeter::Time now, bool paused);
 
   // Releases the waiting senders without admitting their events.
   void abandon();
 
-  std::uint64_t last_sequence(const Run& run) const { return runs_.last_sequence(run); }
+  // Only what is durable: a source resumes from here, and a checkpoint may hold it.
+  const RunTable& runs() const { return durable_runs_; }
+
+  std::uint64_t next_position() const { return next_position_; }
   std::size_t waiting() const { return waiting_.size(); }
   const IngestCounters& counters() const { return counters_; }
 
  private:
   struct Waiting {
-    Request request;
-    Admitted admitted;
+    std::shared_ptr<JournalEntry> entry;
+    Replies replies;
     bool counted_as_held = false;
+  };
+
+  struct Unsynced {
+    std::uint64_t end;
+    Run run;
+    std::uint64_t sequence;
+    Task durable;
   };
 
   bool admit(Waiting& waiting, BurstMeter::Time now);
 
-  LevelBuffer<Event>& buffer_;
+  EntryBuffer& buffer_;
+  AsyncLog& journal_;
   std::deque<Waiting> waiting_;
-  RunTable runs_;
+  std::deque<Unsynced> unsynced_;
+  RunTable admitted_runs_;
+  RunTable durable_runs_;
+  std::uint64_t next_position_;
+  std::uint64_t journaled_end_ = 0;
   IngestCounters counters_;
 };
 

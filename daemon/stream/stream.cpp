@@ -4,7 +4,6 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/net/throttled_log.h"
-#include "daemon/publish/chunk.h"
 
 namespace mife {
 namespace {
@@ -14,99 +13,216 @@ using Clock = std::chrono::steady_clock;
 // After this long a stream goes to the back of the workers' queue.
 constexpr std::chrono::milliseconds turn(20);
 
+// The journal can make vectors again, so they are written in bulk, and at the latest with each tick.
+constexpr std::size_t vector_bytes_per_write = std::size_t{1} << 20U;
+constexpr std::size_t max_unwritten_vector_bytes = std::size_t{32} << 20U;
+
 }  // namespace
 
-Stream::Stream(std::string name, std::vector<std::string> tags, const Settings& settings, Threads threads,
-               std::shared_ptr<Feed> feed)
+// One turn on a worker: what it is to do, and what came of it.
+struct Stream::Step {
+  std::uint64_t durable_end = 0;
+  std::vector<Question> questions;
+  bool drafts_checkpoint = false;
+
+  std::uint64_t position = 0;
+  std::uint64_t bytes = 0;
+  Clock::duration time{};
+  ModelStatus model;
+  std::size_t open_rows = 0;
+  Checkpointer::Draft draft;
+  std::string failure;
+};
+
+Stream::Stream(std::string name, StreamStart start, const Settings& settings, const Threads& threads,
+               SharedMemory& memory, std::shared_ptr<Feed> feed)
     : name_(std::move(name)),
-      tags_(std::move(tags)),
       settings_(settings.of_stream(name_)),
-      threads_(std::move(threads)),
+      definition_(start.state->pipeline.definition()),
+      threads_(threads),
+      memory_(memory),
       feed_(std::move(feed)),
       buffer_(settings.buffer),
-      pipeline_(shape(), settings_.model, threads_.workers) {}
+      journal_(std::move(start.store.journal), threads.journal_disk, threads.network, [this] { advance(); }),
+      vectors_(std::move(start.store.vectors), threads.bulk_disk, threads.network, [this] { advance(); }),
+      sequencer_(buffer_, journal_, start),
+      checkpointer_(start, journal_, threads, settings_.journal_bytes, [this] { advance(); }),
+      state_(std::move(start.state)),
+      applied_position_(state_->position),
+      model_(state_->pipeline.status()),
+      open_rows_(state_->pipeline.open_rows()),
+      damage_(std::move(start.damage)) {
+  for (const std::string& damage : damage_) spdlog::error("stream {}: {}", name_, damage);
+  feed_->attach(vectors_, state_->epoch_offset + model_.epoch, start.unlogged, state_->pipeline.rows_out());
+}
 
-void Stream::submit(Request request, Sequencer::Admitted admitted) {
-  sequencer_.submit(std::move(request), std::move(admitted), Clock::now());
-  admit_and_schedule();
+Stream::~Stream() {
+  feed_->detach();
+}
+
+void Stream::submit(Request request, Sequencer::Replies replies) {
+  if (const auto* retune = std::get_if<Retune>(&request.event)) definition_.settings = retune->settings;
+  if (const auto* restart = std::get_if<Restart>(&request.event)) {
+    definition_ = restart->definition;
+    checkpointer_.make_due();
+  }
+  sequencer_.submit(std::move(request), std::move(replies));
+  advance();
 }
 
 void Stream::ask(Question question) {
   questions_.push_back(std::move(question));
-  admit_and_schedule();
+  advance();
 }
 
-void Stream::admit_and_schedule() {
-  sequencer_.resume(Clock::now());
-  if (stepping_ || (buffer_.bytes() == 0 && questions_.empty()) || !failure_.empty()) return;
+void Stream::tick() {
+  constexpr std::uint64_t ticks_per_checkpoint_try = 5;
+  journal_.retry();
+  // Sizes are checked as vectors come. Age is checked in between, often enough for its limit.
+  const auto ticks_per_trim = static_cast<std::uint64_t>(
+      std::clamp<std::int64_t>(settings_.keep_for / std::chrono::seconds(8), 1, 60));
+  if (vectors_.durable_end() != std::exchange(trimmed_at_row_, vectors_.durable_end()) ||
+      ticks_ % ticks_per_trim == 0) {
+    vectors_.trim(Retention{settings_.keep_bytes, settings_.keep_for});
+  }
+  vectors_.retry();
+  if (++ticks_ % ticks_per_checkpoint_try == 0 && !winding_down_) checkpointer_.retry();
+  advance();
+}
+
+void Stream::wind_down() {
+  winding_down_ = true;
+  advance();
+}
+
+bool Stream::must_pause() const {
+  const bool over_budget =
+      memory_.model_bytes + memory_.buffered_bytes > memory_.budget_bytes && buffer_.bytes() > 0;
+  return over_budget || !journal_.problem().empty() || !vectors_.problem().empty() ||
+         vectors_.queued_bytes() > max_unwritten_vector_bytes;
+}
+
+// Called whenever anything has happened. It starts whatever can be started.
+void Stream::advance() {
+  sequencer_.advance(Clock::now(), must_pause());
+  const std::size_t buffered = buffer_.bytes();
+  memory_.buffered_bytes += buffered - std::exchange(counted_bytes_, buffered);
+  if (winding_down_ || checkpointer_.awaits_vectors() || vectors_.queued_bytes() >= vector_bytes_per_write)
+    vectors_.flush();
+  checkpointer_.advance(vectors_);
+  report_storage();
+  if (stepping_ || !failure_.empty()) return;
+
+  const bool has_entries = applied_position_ < journal_.durable_end();
+  const bool drafts = checkpointer_.begin_if_due(winding_down_ && !has_entries && journal_.is_idle());
+  if (!has_entries && !drafts && questions_.empty()) return;
   stepping_ = true;
-  threads_.workers.post([this, questions = std::exchange(questions_, {})] { step(questions); });
+  const auto step = std::make_shared<Step>(journal_.durable_end(), std::exchange(questions_, {}), drafts);
+  threads_.worker([this, step] {
+    run(*step);
+    threads_.network([this, step] { finish(*step); });
+  });
 }
 
-void Stream::step(const std::vector<Question>& questions) {
-  const auto publish = [this, first_epoch = feed_->first_epoch()](VectorBatch&& batch) {
-    batch.epoch += first_epoch;
-    threads_.post_to_network([this, chunks = chunks_of(batch)] {
-      for (const auto& chunk : chunks) feed_->append(chunk);
-      admit_and_schedule();
+void Stream::run(Step& step) {
+  const StreamState::Publish publish = [this](std::vector<Chunk> made) {
+    threads_.network([this, chunks = std::move(made)] {
+      for (const Chunk& chunk : chunks) feed_->append(chunk);
+      advance();
     });
   };
-  std::string failure;
   try {
-    for (const Question& question : questions) threads_.post_to_network(question(pipeline_));
-    for (const auto end = Clock::now() + turn; Clock::now() < end;) {
-      const auto event = buffer_.pop();
-      if (!event) break;
-      pipeline_.apply(*event, publish);
+    for (const Question& question : step.questions) threads_.network(question(state_->pipeline));
+    const auto start = Clock::now();
+    while (state_->position < step.durable_end && Clock::now() < start + turn) {
+      const auto entry = buffer_.pop().value_or(nullptr);
+      state_->apply(*entry, publish);
+      step.bytes += bytes_held(entry->request.event);
     }
+    step.time = Clock::now() - start;
+    if (step.drafts_checkpoint) step.draft = Checkpointer::draft_of(*state_);
   } catch (const std::exception& error) {
-    failure = error.what();
+    step.failure = error.what();
   }
-  threads_.post_to_network([this, model = pipeline_.status(), failure] { end_step(model, failure); });
+  step.position = state_->position;
+  step.model = state_->pipeline.status();
+  step.open_rows = state_->pipeline.open_rows();
 }
 
-void Stream::end_step(const ModelStatus& model, const std::string& failure) {
+void Stream::finish(Step& step) {
   stepping_ = false;
-  log_changes(model);
-  model_ = model;
-  if (!failure.empty()) {
-    failure_ = fmt::format("stream {} has failed: {}", name_, failure);
+  applied_position_ = step.position;
+  report_changes(step.model);
+  model_ = step.model;
+  open_rows_ = step.open_rows;
+  checkpointer_.count_work(step.bytes, step.time);
+  if (!step.failure.empty()) {
+    failure_ = fmt::format("stream {} has failed: {}", name_, step.failure);
     spdlog::error("{}", failure_);
     sequencer_.abandon();
+  } else if (step.drafts_checkpoint) {
+    checkpointer_.take(std::move(step.draft), sequencer_.runs(), feed_->logged_end());
   }
-  admit_and_schedule();
+  advance();
   // The allocator would otherwise keep a burst's memory for good.
-  if (!stepping_ && levels_chained_at_trim_ != sequencer_.counters().levels_chained) {
+  if (buffer_.bytes() == 0 && levels_chained_at_trim_ != sequencer_.counters().levels_chained) {
     levels_chained_at_trim_ = sequencer_.counters().levels_chained;
-    threads_.workers.post([] { malloc_trim(0); });
+    threads_.worker([] { malloc_trim(0); });
   }
 }
 
-void Stream::log_changes(const ModelStatus& model) const {
-  if (model_.version == 0 && model.version > 0)
-    spdlog::info("stream {}: first model, {} components", name_, model.width);
-  if (model.epoch != model_.epoch) spdlog::warn("stream {}: new epoch, {} components", name_, model.width);
-  if (model.settled && !model_.settled) spdlog::info("stream {}: settled", name_);
-  if ((model.held && !model_.held) || (model.drifted && !model_.drifted)) {
-    warn_throttled(fmt::format("stream {}: {} ({:.2f}), so the last published model stays", name_,
-                               model.drifted   ? "drifted past max_drift"
-                               : model.settled ? "drifting"
-                                               : "at rest",
-                               model.drift));
+bool Stream::is_idle() const {
+  return !stepping_ && journal_.is_idle() && vectors_.is_idle() && !checkpointer_.is_saving();
+}
+
+std::string Stream::disk_problem() const {
+  for (const std::string* problem : {&journal_.problem(), &vectors_.problem()}) {
+    if (!problem->empty()) return *problem + ", so senders are held back";
   }
-  if (model_.held && !model.held) warn_throttled(fmt::format("stream {}: following again", name_));
+  return checkpointer_.problem().empty() ? "" : checkpointer_.problem() + ", so the journal keeps growing";
+}
+
+void Stream::report_storage() {
+  for (const std::string& place : vectors_.take_damage()) {
+    damage_.push_back("damaged vectors are set aside as " + place);
+    spdlog::error("stream {}: {}", name_, damage_.back());
+  }
+  const std::string problem = disk_problem();
+  if (problem.empty() == reported_problem_.empty()) return;
+  reported_problem_ = problem;
+  warn_throttled(
+      fmt::format("stream {}: {}", name_, problem.empty() ? "the disk takes writes again" : problem));
+}
+
+void Stream::report_changes(const ModelStatus& model) const {
+  if (model_.width == 0 && model.width > 0)
+    spdlog::info("stream {}: first model, {} components", name_, model.width);
+  if (model.epoch != model_.epoch) spdlog::warn("stream {}: new epoch", name_);
+  if (model.settled && !model_.settled) spdlog::info("stream {}: settled", name_);
+  if (model.drifted && !model_.drifted) {
+    warn_throttled(
+        fmt::format("stream {}: drifted by {:.2f}, so the last published model stays", name_, model.drift));
+  } else if (model.held != model_.held) {
+    const char* why =
+        model.settled ? "drifting, so the last published model stays" : "at rest, so learning waits";
+    warn_throttled(fmt::format("stream {}: {}", name_, model.held ? why : "following again"));
+  }
 }
 
 StreamStatus Stream::status() const {
   return {.name = name_,
-          .tags = tags_.size(),
+          .tags = definition_.tags.size(),
           .ingest = sequencer_.counters(),
           .senders_held = sequencer_.waiting(),
           .levels = buffer_.levels(),
           .buffered_bytes = buffer_.bytes(),
+          .open_rows = open_rows_,
           .rows_published = feed_->next_row(),
           .gaps = feed_->gaps(),
+          .checkpoints = checkpointer_.saved(),
           .model = model_,
+          .damage = damage_,
+          .disk_problem = disk_problem(),
           .failure = failure_};
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "core/projection/model_status.h"
 
@@ -24,9 +25,13 @@ struct StreamStatus {
   std::size_t senders_held = 0;
   std::size_t levels = 1;
   std::size_t buffered_bytes = 0;
+  std::size_t open_rows = 0;
   std::uint64_t rows_published = 0;
   std::uint64_t gaps = 0;
+  std::uint64_t checkpoints = 0;
   ModelStatus model;
+  std::vector<std::string> damage;
+  std::string disk_problem;
   std::string failure;  // Empty while the stream works.
 };
 

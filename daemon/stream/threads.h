@@ -2,14 +2,20 @@
 
 #include <functional>
 
-#include "daemon/stream/worker_pool.h"
+#include "core/support/parallel.h"
 
 namespace mife {
 
+using Task = std::function<void()>;
+using Executor = std::function<void(Task)>;
+
 // Where a stream's work runs.
 struct Threads {
-  std::function<void(Task)> post_to_network;
-  const WorkerPool& workers;
+  Executor network;
+  Executor worker;
+  Executor journal_disk;
+  Executor bulk_disk;  // Checkpoints and vectors, which must never keep an acknowledgement waiting.
+  const Parallel& parallel;
 };
 
 }  // namespace mife

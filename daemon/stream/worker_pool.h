@@ -4,11 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "core/support/parallel.h"
+#include "daemon/stream/threads.h"
 
 namespace mife {
-
-using Task = std::function<void()>;
 
 // The threads that compute. Streams take turns on them, and a wide stream borrows the idle ones.
 class WorkerPool : public Parallel {

@@ -4,17 +4,46 @@
 
 namespace mife {
 
-Consumer::Consumer(const Address& address, const std::string& stream, std::optional<std::uint64_t> from_row)
-    : connection_(address) {
-  v1::Subscribe subscribe;
-  subscribe.set_stream(stream);
-  if (from_row) subscribe.set_from_row(*from_row);
-  connection_.send(frame_of(subscribe));
+Consumer::Consumer(Address address, const std::string& stream, std::optional<std::uint64_t> from_row,
+                   Patience patience)
+    : address_(std::move(address)), patience_(std::move(patience)) {
+  position_.set_stream(stream);
+  if (from_row) position_.set_from_row(*from_row);
+  Patience::keep_trying(patience_.at_first, [this] { connect(); });
 }
 
 const v1::Publication& Consumer::next() {
+  try {
+    receive();
+  } catch (const ConnectionLost& lost) {
+    patience_.report(std::string(lost.what()) + ". Trying again");
+    Patience::keep_trying(patience_.later, [this] {
+      connect();
+      receive();
+    });
+    patience_.report("connected again");
+  }
+  if (publication_.has_vectors()) {
+    position_.set_from_row(publication_.vectors().first_row() + publication_.vectors().time_ns_size());
+    position_.set_epoch(publication_.vectors().epoch());
+  } else if (publication_.has_gap()) {
+    position_.set_from_row(publication_.gap().first_row() + publication_.gap().rows());
+  } else if (publication_.has_heartbeat()) {
+    if (!position_.has_from_row()) position_.set_from_row(publication_.heartbeat().next_row());
+    if (position_.from_row() <= publication_.heartbeat().next_row())
+      position_.set_epoch(publication_.heartbeat().epoch());
+  }
+  return publication_;
+}
+
+void Consumer::connect() {
+  connection_ = std::make_unique<Connection>(address_);
+  connection_->send(frame_of(position_));
+}
+
+void Consumer::receive() {
   constexpr std::chrono::seconds several_heartbeats(30);
-  const auto bytes = connection_.receive(several_heartbeats);
+  const auto bytes = connection_->receive(several_heartbeats);
   if (!bytes) throw ConnectionLost("the daemon has sent no heartbeat for 30 s");
   parse_message(*bytes, publication_);
   if (publication_.has_error()) throw Refused(publication_.error().message());
@@ -23,7 +52,6 @@ const v1::Publication& Consumer::next() {
   if (heartbeat.next_row() == 0 && heartbeat.epoch() == 0 && heartbeat.ByteSizeLong() > 0) {
     throw Refused("that is not the daemon's publish port");
   }
-  return publication_;
 }
 
 }  // namespace mife

@@ -1,25 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "mife/v1/stream.pb.h"
-#include "proto/client/connection.h"
+#include "proto/client/patience.h"
 
 namespace mife {
 
-// Reads one stream's publications. Every call can throw Refused or ConnectionLost.
+// Reads one stream's publications, and after a reconnect goes on from where it was. Every call can
+// throw Refused, or ConnectionLost once patience runs out.
 class Consumer {
  public:
   // With no `from_row`, only new rows come.
-  Consumer(const Address& address, const std::string& stream, std::optional<std::uint64_t> from_row);
+  Consumer(Address address, const std::string& stream, std::optional<std::uint64_t> from_row,
+           Patience patience = {});
 
   // Vectors, a Gap or a Heartbeat, valid until the next call.
   const v1::Publication& next();
 
  private:
-  Connection connection_;
+  void connect();
+  void receive();
+
+  Address address_;
+  Patience patience_;
+  v1::Subscribe position_;
+  std::unique_ptr<Connection> connection_;
   v1::Publication publication_;
 };
 

@@ -1,5 +1,6 @@
 #include "proto/client/gateway.h"
 
+#include <algorithm>
 #include <random>
 
 #include "mife/v1/stream.pb.h"
@@ -9,9 +10,9 @@ namespace mife {
 
 using namespace std::chrono_literals;
 
-Gateway::Gateway(const Address& address, const std::string& stream, const std::string& source,
-                 const std::vector<std::string>& tags)
-    : connection_(address) {
+Gateway::Gateway(Address address, const std::string& stream, const std::string& source,
+                 const std::vector<std::string>& tags, Patience patience)
+    : address_(std::move(address)), patience_(std::move(patience)) {
   v1::IngestRequest request;
   v1::Hello& hello = *request.mutable_hello();
   hello.set_stream(stream);
@@ -19,9 +20,8 @@ Gateway::Gateway(const Address& address, const std::string& stream, const std::s
   hello.mutable_tags()->Add(tags.begin(), tags.end());
   std::random_device entropy;
   hello.set_run(std::uniform_int_distribution<std::uint64_t>(1)(entropy));
-  connection_.send(frame_of(request));
-  if (!take_reply(10s))
-    throw ConnectionLost(address.text() + " did not answer Hello. Is it the ingest port?");
+  hello_ = frame_of(request);
+  Patience::keep_trying(patience_.at_first, [this] { connect(); });
 }
 
 void Gateway::send_rows(std::span<const double> values, std::span<const std::int64_t> time_ns) {
@@ -37,36 +37,69 @@ void Gateway::flush() {
   send(request);
 }
 
-void Gateway::wait_for_acknowledgements() {
-  while (acknowledged_ < sent_) take_reply(1s);
+void Gateway::send(v1::IngestRequest& request) {
+  constexpr std::size_t max_unacknowledged_bytes = std::size_t{32} << 20U;
+  request.set_sequence(acknowledged_ + unacknowledged_.size() + 1);
+  unacknowledged_bytes_ += unacknowledged_.emplace_back(frame_of(request)).size();
+  exchange(max_unacknowledged_bytes);
 }
 
-void Gateway::send(v1::IngestRequest& request) {
-  request.set_sequence(++sent_);
-  try {
-    connection_.send(frame_of(request));
-  } catch (const ConnectionLost&) {
-    while (take_reply(1s)) {
-      // The daemon may have said why it hung up.
+void Gateway::exchange(std::size_t max_unacknowledged_bytes) {
+  for (;;) {
+    try {
+      for (; written_ < acknowledged_ + unacknowledged_.size(); ++written_)
+        connection_->send(unacknowledged_[written_ - acknowledged_]);
+      while (!unacknowledged_.empty()) {
+        const bool must_wait = unacknowledged_bytes_ > max_unacknowledged_bytes;
+        if (!take_reply(must_wait ? 1s : 0s) && !must_wait) break;
+      }
+      return;
+    } catch (const ConnectionLost& lost) {
+      try {
+        while (take_reply(100ms)) {
+          // The daemon may have said why it hung up.
+        }
+      } catch (const ConnectionLost&) {
+        connection_.reset();
+      }
+      patience_.report(std::string(lost.what()) + ". Trying again");
+      Patience::keep_trying(patience_.later, [this] { connect(); });
+      patience_.report("connected again");
     }
-    throw;
   }
-  while (acknowledged_ < sent_ && take_reply(0ms)) {
-    // Replies are taken as they come, so that an Error shows early.
-  }
+}
+
+void Gateway::connect() {
+  connection_ = std::make_unique<Connection>(address_);
+  connection_->send(hello_);
+  if (!take_reply(30s))
+    throw ConnectionLost(address_.text() + " did not answer Hello. Is it the ingest port?");
+  written_ = acknowledged_;
 }
 
 bool Gateway::take_reply(std::chrono::milliseconds patience) {
-  const auto bytes = connection_.receive(patience);
+  const auto bytes = connection_->receive(patience);
   if (!bytes) return false;
   v1::IngestReply reply;
   parse_message(*bytes, reply);
   if (reply.has_error()) throw Refused(reply.error().message());
-  if (reply.kind_case() == v1::IngestReply::KIND_NOT_SET && sent_ == 0) {
+  if (reply.kind_case() == v1::IngestReply::KIND_NOT_SET && written_ == 0)
     throw Refused("that is not the daemon's ingest port");
+  if (reply.has_welcome() && reply.welcome().last_sequence() < acknowledged_) {
+    patience_.report(
+        "the daemon no longer knows the rows that it had acknowledged. Its state was removed, or its journal "
+        "is off");
   }
-  if (reply.has_ack()) acknowledged_ = reply.ack().sequence();
+  acknowledge(reply.has_welcome() ? reply.welcome().last_sequence() : reply.ack().sequence());
   return true;
+}
+
+void Gateway::acknowledge(std::uint64_t sequence) {
+  for (; acknowledged_ < sequence && !unacknowledged_.empty(); ++acknowledged_) {
+    unacknowledged_bytes_ -= unacknowledged_.front().size();
+    unacknowledged_.pop_front();
+  }
+  written_ = std::max(written_, acknowledged_);
 }
 
 }  // namespace mife

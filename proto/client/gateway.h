@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "proto/client/connection.h"
+#include "proto/client/patience.h"
 
 namespace mife {
 
@@ -13,24 +15,33 @@ namespace v1 {
 class IngestRequest;
 }
 
-// Pushes rows to one stream. Every call can throw Refused or ConnectionLost.
+// Pushes rows to one stream, as one run. It keeps each request until that is acknowledged, and sends
+// it again after a reconnect. Every call can throw Refused, or ConnectionLost once patience runs out.
 class Gateway {
  public:
-  Gateway(const Address& address, const std::string& stream, const std::string& source,
-          const std::vector<std::string>& tags);
+  Gateway(Address address, const std::string& stream, const std::string& source,
+          const std::vector<std::string>& tags, Patience patience = {});
 
   // Row after row, in one frame. With no times, the rows get their arrival time.
   void send_rows(std::span<const double> values, std::span<const std::int64_t> time_ns = {});
   void flush();
-  void wait_for_acknowledgements();
+  void wait_for_acknowledgements() { exchange(0); }
 
  private:
   void send(v1::IngestRequest& request);
+  void exchange(std::size_t max_unacknowledged_bytes);
+  void connect();
   bool take_reply(std::chrono::milliseconds patience);
+  void acknowledge(std::uint64_t sequence);
 
-  Connection connection_;
-  std::uint64_t sent_ = 0;
+  Address address_;
+  Patience patience_;
+  std::string hello_;
+  std::unique_ptr<Connection> connection_;
+  std::deque<std::string> unacknowledged_;  // The frames after `acknowledged_`.
+  std::size_t unacknowledged_bytes_ = 0;
   std::uint64_t acknowledged_ = 0;
+  std::uint64_t written_ = 0;  // To this connection.
 };
 
 }  // namespace mife

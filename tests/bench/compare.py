@@ -12,6 +12,7 @@ import numpy as np
 
 import peers
 import report
+import served
 import workloads
 
 
@@ -50,9 +51,27 @@ def analysis(folder: Path) -> None:
                    f"{done.peak_mb:.0f} MB at most")
 
 
+def daemon(folder: Path) -> None:
+    report.heading("Through the daemon, 304 tags", "mife", "Beside it")
+    rates = {}
+    for journal in ("false", "true"):
+        with served.Daemon(folder / journal, f"journal: {journal}") as running:
+            running.load("flood", tags=304, rows=50_000)
+            seconds = min(running.load("flood", tags=304, rows=400_000)[0] for _ in range(3))
+            rates[journal] = 400_000 / seconds
+    report.row("Rows a second, journal on", f"{rates['true']:,.0f}",
+               f"{rates['true'] / rates['false']:.0%} of the {rates['false']:,.0f} with it off")
+    with served.Daemon(folder / "killed") as running:
+        restarts = []
+        for rows in range(30_000, 130_000, 10_000):
+            running.load("flood", tags=304, rows=rows)
+            restarts.append(running.kill_and_start())
+    report.row("Serving again after kill -9, worst of 10", report.duration(max(restarts)), "")
+
+
 def main() -> None:
     peers.install()
-    parts = {part.__name__: part for part in (windows, analysis)}
+    parts = {part.__name__: part for part in (windows, analysis, daemon)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

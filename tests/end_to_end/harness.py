@@ -19,6 +19,7 @@ BUILD = ROOT / os.environ.get("MIFE_BUILD", "build")
 MIFE = str(BUILD / "mife")
 SHARED = Path(os.environ.get("MIFE_SHARED", ROOT.parent / "shared"))
 PATIENCE_S = 60
+ANY = "'127.0.0.1:0'"
 
 
 def shared(name):
@@ -68,13 +69,26 @@ class Daemon:
     def __init__(self, folder, settings=""):
         folder.mkdir(exist_ok=True)
         self.config, self.log_path, self.state = folder / "mife.yaml", folder / "log", folder / "state"
-        ports = "listen: {ingest: '127.0.0.1:0', publish: '127.0.0.1:0', http: '127.0.0.1:0'}"
-        self.config.write_text(f"{ports}\nstate_dir: {self.state}\n{settings}\n")
+        self.config.write_text(f"listen: {{ingest: {ANY}, publish: {ANY}, http: {ANY}}}\n"
+                               f"state_dir: {self.state}\n{settings}\n")
+        self.start()
+
+    def start(self, *options):
         with self.log_path.open("w") as log:
-            self.process = subprocess.Popen([MIFE, "serve", "--config", self.config], stderr=log)
+            self.process = subprocess.Popen([MIFE, "serve", "--config", self.config, *options], stderr=log)
         eventually(lambda: "listening for http" in self.log() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
         self.ingest, self.publish, self.http = re.findall(r"listening for \w+ on (\S+)", self.log())
+
+    def restart(self, stop=signal.SIGTERM, between=lambda: None):
+        """On the same ports, so that clients find it again."""
+        self.stop(stop)
+        between()
+        settings = self.config.read_text()
+        for address in (self.ingest, self.publish, self.http):
+            settings = settings.replace(ANY, f"'{address}'", 1)
+        self.config.write_text(settings)
+        self.start()
 
     def log(self):
         return self.log_path.read_text()
@@ -98,9 +112,9 @@ class Daemon:
     def tail(self, stream, count, start=0):
         return run("tail", "--stream", stream, "--from", self.publish, "--start", start, "--count", count)
 
-    def stop(self):
-        self.process.send_signal(signal.SIGTERM)
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
         try:
-            assert self.process.wait(PATIENCE_S) == 0, self.log()
+            assert self.process.wait(PATIENCE_S) == (0 if how == signal.SIGTERM else -how), self.log()
         finally:
             self.process.kill()

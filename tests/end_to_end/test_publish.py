@@ -24,7 +24,7 @@ def test_each_consumer_has_its_own_position(serve):
 
 
 def test_a_stalled_consumer_slows_nobody_and_gets_a_gap(serve):
-    daemon = serve("defaults: {recent: 1MiB, components: 8, window: 5000}")
+    daemon = serve("journal: false\ndefaults: {recent: 1MiB, components: 8, window: 5000}")
     stalled, lively = Consumer(daemon, "s", receive_buffer=4096), Consumer(daemon, "s")
     gateway, rows = Gateway(daemon, "s", TAGS), plant(5000, 8)
     for turn in range(1, 61):

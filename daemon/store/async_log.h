@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "daemon/store/store.h"
+#include "daemon/stream/threads.h"
+
+namespace mife {
+
+// A log as the network thread sees it: no call waits, and records that queue up during one sync share the
+// next. With no log behind it, records count as durable at once and are not kept.
+class AsyncLog {
+ public:
+  // `changed` is called when `durable_end` or `problem` may have.
+  AsyncLog(std::unique_ptr<Log> log, Executor disk, Executor network, Task changed);
+
+  // Runs on a disk thread before the first append, and again until it succeeds.
+  void prepare_with(Task prepare) { prepare_ = std::move(prepare); }
+
+  void queue(Record record);
+
+  // Starts writing what is queued, unless the last try failed and `retry` has not been called since.
+  void flush();
+  void retry();
+
+  // Nothing on a failure.
+  using Records = std::optional<std::vector<Record>>;
+  void read(std::uint64_t position, std::function<void(Records)> done);
+
+  template <class Limit>
+  void trim(Limit limit) {
+    run([limit](Log& log) { log.trim(limit); }, [](const std::string& /*failure*/) {});
+  }
+
+  bool is_stored() const { return log_ != nullptr; }
+  std::uint64_t durable_end() const { return durable_end_; }
+  std::size_t queued_bytes() const { return queued_bytes_; }
+  bool is_idle() const { return jobs_.empty(); }
+
+  // Why the last append failed. Empty if it did not.
+  const std::string& problem() const { return problem_; }
+  std::vector<std::string> take_damage() { return std::exchange(damage_, {}); }
+
+ private:
+  struct Job {
+    std::function<void(Log&)> work;                // On a disk thread.
+    std::function<void(const std::string&)> done;  // On the network thread, with the failure if any.
+  };
+
+  void run(std::function<void(Log&)> work, std::function<void(const std::string&)> done);
+  void start_job();
+
+  std::unique_ptr<Log> log_;
+  Executor disk_;
+  Executor network_;
+  Task changed_;
+  Task prepare_;
+  std::deque<Job> jobs_;  // The first is under way.
+  std::deque<Record> queued_;
+  std::size_t queued_bytes_ = 0;
+  std::uint64_t durable_end_;
+  bool appending_ = false;
+  bool may_append_ = true;
+  std::string problem_;
+  std::vector<std::string> damage_;
+};
+
+}  // namespace mife

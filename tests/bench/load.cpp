@@ -1,0 +1,98 @@
+// A gateway and a consumer for a running daemon.
+//
+//     mife_load flood INGEST PUBLISH TAGS ROWS STREAMS    prints the seconds until the last vector came
+//     mife_load paced INGEST PUBLISH TAGS ROWS 1          prints each row's seconds, at 1,000 rows a second
+#include <fmt/core.h>
+
+#include <future>
+
+#include "core/rows/simulated_plant.h"
+#include "proto/client/consumer.h"
+#include "proto/client/gateway.h"
+
+namespace mife {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Peers {
+  Gateway gateway;
+  Consumer consumer;
+  std::uint64_t first_row;
+
+  Peers(const Address& ingest, const Address& publish, const std::string& stream,
+        const std::vector<std::string>& tags)
+      : gateway(ingest, stream, "load", tags),
+        consumer(publish, stream, std::nullopt),
+        first_row(consumer.next().heartbeat().next_row()) {}
+
+  void consume(std::size_t rows, const std::function<void(const v1::Vectors&)>& each = {}) {
+    for (std::uint64_t next = first_row; next < first_row + rows;) {
+      const v1::Publication& publication = consumer.next();
+      if (!publication.has_vectors()) continue;
+      if (each) each(publication.vectors());
+      next = publication.vectors().first_row() + publication.vectors().time_ns_size();
+    }
+  }
+};
+
+double seconds(Clock::duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+void flood(std::deque<Peers>& streams, RowsView plant, std::size_t rows) {
+  constexpr std::size_t batch = 500;
+  const auto start = Clock::now();
+  auto consuming = std::async(std::launch::async, [&] {
+    for (Peers& peers : streams) peers.consume(rows);
+  });
+  for (std::size_t first = 0; first < rows; first += batch) {
+    for (Peers& peers : streams) peers.gateway.send_rows(plant.slice(first % plant.size(), batch).values);
+  }
+  consuming.get();
+  fmt::print("{}\n", seconds(Clock::now() - start));
+}
+
+// Each row carries the time at which it left.
+void paced(Peers& peers, RowsView plant, std::size_t rows) {
+  std::vector<double> delays;
+  auto consuming = std::async(std::launch::async, [&] {
+    peers.consume(rows, [&](const v1::Vectors& vectors) {
+      for (const std::int64_t sent : vectors.time_ns())
+        delays.push_back(seconds(Clock::now().time_since_epoch() - Clock::duration(sent)));
+    });
+  });
+  const auto start = Clock::now();
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::this_thread::sleep_until(start + std::chrono::milliseconds(row));
+    const std::int64_t now = Clock::now().time_since_epoch().count();
+    peers.gateway.send_rows(plant.row(row % plant.size()), {&now, 1});
+  }
+  consuming.get();
+  for (const double delay : delays) fmt::print("{}\n", delay);
+}
+
+void run(std::span<const std::string> arguments) {
+  std::vector<std::string> tags(std::stoul(arguments[3]));
+  for (std::size_t tag = 0; tag < tags.size(); ++tag) tags[tag] = fmt::format("x{}", tag);
+  const RowBatch plant = SimulatedPlant(tags.size(), 12, 1).run(5000);
+  std::deque<Peers> streams;
+  while (streams.size() < std::stoul(arguments[5])) {
+    streams.emplace_back(Address::parse(arguments[1]).value_or(Address()),
+                         Address::parse(arguments[2]).value_or(Address()), fmt::format("s{}", streams.size()),
+                         tags);
+  }
+  if (arguments[0] == "flood") {
+    flood(streams, plant.view(), std::stoul(arguments[4]));
+  } else {
+    paced(streams[0], plant.view(), std::stoul(arguments[4]));
+  }
+}
+
+}  // namespace
+}  // namespace mife
+
+int main(int argc, char** argv) {
+  if (argc != 7) return 2;
+  mife::run(std::vector<std::string>(argv + 1, argv + argc));
+}

@@ -1,0 +1,54 @@
+"""A daemon to measure, on loopback ports of its own."""
+
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import peers
+
+
+class Daemon:
+    def __init__(self, folder: Path, settings: str = "", stream: str = "") -> None:
+        folder.mkdir()
+        self.config, self.log = folder / "mife.yaml", folder / "log"
+        ports = ", ".join(f"{name}: '127.0.0.1:0'" for name in ("ingest", "publish", "http"))
+        self.config.write_text(f"listen: {{{ports}}}\nstate_dir: {folder}/state\n"
+                               f"defaults: {{components: 16, {stream}}}\n{settings}\n")
+        self.start()
+
+    def __enter__(self) -> "Daemon":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def start(self) -> None:
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([peers.MIFE, "serve", "--config", self.config], stderr=log)
+        while "listening for http" not in self.log.read_text():
+            if self.process.poll() is not None:
+                raise RuntimeError(self.log.read_text())
+            time.sleep(0.002)
+        self.ingest, self.publish, self.http = re.findall(r"listening for \w+ on (\S+)", self.log.read_text())
+
+    def kill_and_start(self) -> float:
+        self.__exit__()
+        start = time.perf_counter()
+        self.start()
+        return time.perf_counter() - start
+
+    def load(self, kind: str, tags: int, rows: int, streams: int = 1) -> list[float]:
+        cores = len(os.sched_getaffinity(0))
+        return peers.run(peers.BUILD / "mife_load", kind, self.ingest, self.publish, tags, rows, streams,
+                         cores=cores).numbers()
+
+    def cpu_seconds(self) -> float:
+        """Of all its threads, in the kernel too."""
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+    def resident_mb(self) -> float:
+        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
