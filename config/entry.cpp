@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 #include <set>
 
@@ -18,8 +19,9 @@ std::string Entry::text() const {
   return value_.Scalar();
 }
 
-std::vector<std::string> Entry::texts() const {
-  if (!value_.IsSequence() || value_.size() == 0)
+std::vector<std::string> Entry::texts(Empty empty) const {
+  if (value_.IsScalar() && !value_.Scalar().empty()) return {value_.Scalar()};
+  if (!value_.IsSequence() || (value_.size() == 0 && empty == Empty::refused))
     fail("must be a list that is not empty, such as [TI101, FI102]");
   std::vector<std::string> texts;
   std::set<std::string> seen;
@@ -30,6 +32,16 @@ std::vector<std::string> Entry::texts() const {
     texts.push_back(item.Scalar());
   }
   return texts;
+}
+
+std::string Entry::secret_in_file() const {
+  const std::filesystem::path path = std::filesystem::path(file_).parent_path() / text();
+  std::ifstream file(path);
+  std::string line;
+  std::getline(file, line);
+  line.erase(line.find_last_not_of(" \t\r") + 1);
+  if (line.empty()) fail(fmt::format("{} cannot be read, or its first line is empty", path.string()));
+  return line;
 }
 
 std::vector<Entry> Entry::entries() const {

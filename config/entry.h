@@ -3,6 +3,7 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -22,7 +23,11 @@ class Entry {
 
   const std::string& key() const { return key_; }
   std::string text() const;
-  std::vector<std::string> texts() const;
+  enum class Empty : std::uint8_t { refused, allowed };
+  std::vector<std::string> texts(Empty empty = Empty::refused) const;  // One text is a list of one.
+
+  // The first line of the file that this names.
+  std::string secret_in_file() const;
 
   // The entries of a mapping, in the file's order. An empty value is an empty mapping.
   std::vector<Entry> entries() const;

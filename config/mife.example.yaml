@@ -4,7 +4,7 @@
 listen:                        # Port 0 picks a free port, and the log names it.
   ingest: 127.0.0.1:7401       # Gateways.
   publish: 127.0.0.1:7402      # Consumers.
-  http: 127.0.0.1:7403         # /healthz and /api/v1/streams.
+  http: 127.0.0.1:7403         # Line protocol, health and status.
 
 # state_dir: /var/lib/mife     # Default: systemd's STATE_DIRECTORY, else ~/.local/state/mife.
 journal: true                  # false stores nothing: a restart then begins every stream anew.
@@ -27,13 +27,31 @@ defaults:                      # For every stream.
   # settle: 100000             # Rows of real data before the coordinates are held. Default: as memory.
   max_drift: 0.2               # How far a settled stream's vectors may move, as relative RMS.
   on_drift: hold               # Past that: hold the last model, or start a new_epoch.
-  # tags: [TI101, FI102]       # Only these. `mife select --yaml` prints such a line. Default: all.
+  # tags: [TI101, "U1.*"]      # Only these names and patterns. Default: all.
+  # counters: ["*.total"]      # Totalisers that are taken by their rate.
+  totalisers: leave_out        # Other tags that only ever rise: leave_out or keep.
   # label: state               # A tag that is not projected, for `mife select --stream`.
   keep: 1GiB                   # Vectors are kept on disk up to this size
   keep_for: 7d                 # and this age.
   recent: 4MiB                 # The newest are also kept in memory.
   checkpoint_after: 64MiB      # Of journal, or 8 times the last checkpoint's size if that is more.
-  period: 1s                   # Reserved for rows made from single readings.
+  period: 1s                   # The time between rows that are made from single readings.
+  wait: 15s                    # How long such a row stays open for late readings.
+  max_ahead: 5min              # A reading from further in the future has a wrong clock.
+  source_timeout: 15min        # Silence after which an HTTP or MQTT source has gone.
+  max_fill: 300                # The most periods without a reading that are filled with held values.
 
 streams:                       # The same keys, by stream name.
   # reactor: {components: 8, window: 1000}
+
+mqtt:                          # Subscriptions, by name. docs/gateways.md has one for each kind of gateway.
+  # boiler:
+  #   broker: 127.0.0.1:1883
+  #   topics: ["plant/boiler/#"]
+  #   format: kepware          # kepware, neuron, json, number or sparkplug.
+  #   stream: boiler           # Default: the subscription's name.
+  #   fields: {tag: id}        # Overrides the format's JSON fields.
+  #   client_id: mife-boiler   # Default: one that is the same at every start.
+  #   username: mife
+  #   password_file: mqtt.pass # Relative to this file.
+  #   rebirth: true            # Whether Sparkplug nodes may be asked for their births.

@@ -45,6 +45,10 @@ constexpr std::array options{
                 [](ModelSettings& s, Text text) { s.settle = parse_count(text, 0, max_settle_rows); }},
     ModelOption{"max_drift", "How far a settled stream's vectors may move, as relative RMS (0.2)",
                 [](ModelSettings& s, Text text) { s.max_drift = parse_positive(text, 100); }},
+    ModelOption{"totalisers", "Tags that only ever rise: leave_out (default) or keep",
+                [](ModelSettings& s, Text text) {
+                  s.keeps_totalisers = parse_choice(text, {"leave_out", "keep"}) == 1;
+                }},
     ModelOption{"on_drift", "What a settled stream does past that: hold (default) or new_epoch",
                 [](ModelSettings& s, Text text) {
                   s.on_drift = static_cast<OnDrift>(parse_choice(text, {"hold", "new_epoch"}));

@@ -49,7 +49,16 @@ void read_stream(const Entry& section, StreamSettings& stream) {
   }
   rules.push_back({"tags", [&](const Entry& e) { stream.tags = e.texts(); }});
   rules.push_back({"label", [&](const Entry& e) { stream.label = e.text(); }});
-  rules.push_back({"period", [&](const Entry& e) { stream.period = parse_duration(e.text(), 1ms); }});
+  rules.push_back({"counters", [&](const Entry& e) { stream.counters = e.texts(); }});
+  rules.push_back(
+      {"period", [&](const Entry& e) { stream.assembly.period = parse_duration(e.text(), 1ms); }});
+  rules.push_back({"wait", [&](const Entry& e) { stream.assembly.wait = parse_duration(e.text(), 0ms); }});
+  rules.push_back(
+      {"max_ahead", [&](const Entry& e) { stream.assembly.max_ahead = parse_duration(e.text(), 0ms); }});
+  rules.push_back({"source_timeout",
+                   [&](const Entry& e) { stream.assembly.source_timeout = parse_duration(e.text(), 1ms); }});
+  rules.push_back(
+      {"max_fill", [&](const Entry& e) { stream.assembly.max_fill = parse_count(e.text(), 0, 100'000); }});
   rules.push_back({"recent", [&](const Entry& e) { stream.recent_bytes = parse_bytes(e.text(), kibibyte); }});
   rules.push_back(
       {"keep", [&](const Entry& e) { stream.keep_bytes = parse_bytes(e.text(), 64 * kibibyte); }});
@@ -96,6 +105,7 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
           {"memory_budget",
            [&](const Entry& e) { settings.memory_budget = parse_bytes(e.text(), kibibyte * kibibyte); }},
           {"buffer", [&](const Entry& e) { read_buffer(e, settings.buffer); }},
+          {"mqtt", [&](const Entry& e) { settings.mqtt = read_mqtt(e); }},
           {"defaults", [&](const Entry& e) { read_stream(e, settings.defaults); }},
           {"streams", [&](const Entry& e) { read_streams(e, settings); }},
       });

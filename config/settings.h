@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "config/machine.h"
+#include "config/mqtt_settings.h"
+#include "core/assembly/assembly_settings.h"
 #include "core/buffer/buffer_settings.h"
 #include "core/projection/model_settings.h"
 #include "proto/address.h"
@@ -26,9 +28,10 @@ struct ListenSettings {
 
 struct StreamSettings {
   ModelSettings model;
-  std::vector<std::string> tags;  // Empty: all that the first source names.
+  std::vector<std::string> tags;  // Names and patterns. Empty: all.
   std::optional<std::string> label;
-  std::chrono::nanoseconds period = std::chrono::seconds(1);
+  std::vector<std::string> counters;
+  AssemblySettings assembly;
   std::size_t recent_bytes = std::size_t{4} << 20U;
   std::size_t keep_bytes = std::size_t{1} << 30U;
   std::chrono::nanoseconds keep_for = std::chrono::days(7);
@@ -42,6 +45,7 @@ struct Settings {
   std::size_t threads = available_cores();
   std::size_t memory_budget = default_memory_budget();
   BufferSettings buffer;
+  std::vector<MqttSettings> mqtt;
   StreamSettings defaults;
   std::map<std::string, StreamSettings> streams;
 

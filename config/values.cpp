@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <optional>
 
 #include "core/projection/footprint.h"
+#include "proto/names.h"
 
 namespace mife {
 namespace {
@@ -84,10 +86,21 @@ std::chrono::nanoseconds parse_duration(std::string_view text, std::chrono::nano
   const auto ns = amount_in(
       text,
       {{"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}});
-  if (ns && *ns >= static_cast<double>(least.count()))
+  constexpr double ten_years = 3650 * 86400e9;  // Sums and small multiples of it still fit.
+  if (ns && *ns >= static_cast<double>(least.count()) && *ns <= ten_years)
     return std::chrono::nanoseconds(static_cast<std::int64_t>(*ns));
-  throw BadValue(fmt::format("a time of at least {}ms with its unit (us, ms, s, min, h or d), such as 100ms",
-                             std::chrono::duration<double, std::milli>(least).count()));
+  throw BadValue(
+      fmt::format("a time from {}ms to ten years with its unit (us, ms, s, min, h or d), such as 100ms",
+                  std::chrono::duration<double, std::milli>(least).count()));
+}
+
+std::int64_t parse_time_unit(std::string_view text) {
+  return std::array{1, 1'000, 1'000'000, 1'000'000'000}.at(parse_choice(text, {"ns", "us", "ms", "s"}));
+}
+
+std::string parse_stream_name(std::string_view text) {
+  if (!is_stream_name(text)) throw BadValue(std::string(stream_name_rule));
+  return std::string(text);
 }
 
 Address parse_address(std::string_view text) {

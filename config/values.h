@@ -29,6 +29,8 @@ bool parse_switch(std::string_view text);
 std::size_t parse_bytes(std::string_view text, std::size_t least);
 double parse_bytes_per_s(std::string_view text);
 std::chrono::nanoseconds parse_duration(std::string_view text, std::chrono::nanoseconds least);
+std::int64_t parse_time_unit(std::string_view text);  // In nanoseconds.
+std::string parse_stream_name(std::string_view text);
 Address parse_address(std::string_view text);
 
 }  // namespace mife

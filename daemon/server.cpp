@@ -4,12 +4,16 @@
 
 #include <future>
 
+#include "daemon/ingest/sender.h"
+#include "daemon/mqtt/mqtt_source.h"
 #include "daemon/net/listener.h"
 #include "daemon/net/sessions.h"
+#include "daemon/store/file_format.h"
 #include "daemon/store/file_store.h"
 #include "daemon/stream/registry.h"
 #include "daemon/stream/worker_pool.h"
 
+#include <boost/asio/ip/host_name.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 
@@ -41,6 +45,17 @@ class Server::Parts {
             workers};
   }
 
+  void subscribe() {
+    for (MqttSettings source : settings.mqtt) {
+      // The broker knows a lasting session by this name, so it must not change from start to start.
+      const std::uint32_t place = checksum(asio::ip::host_name() + settings.state_dir.string() + source.name);
+      if (source.client_id.empty()) source.client_id = fmt::format("mife{:08x}", place);
+      Stream& stream = registry.open(source.stream, {});
+      stream.catalogue().claim(StreamDefinition::Input::readings);
+      mqtt.emplace_back(source, stream, threads().network);
+    }
+  }
+
   awaitable<void> tick() {
     Signal never(context.get_executor());
     while (!stopping) {
@@ -60,8 +75,12 @@ class Server::Parts {
     spdlog::info("stopping");
     for (Listener* listener : {&ingest, &publish, &http}) listener->stop_accepting();
     ingest.wind_down_sessions();
+    http.wind_down_sessions();
+    for (MqttSource& source : mqtt) source.request_stop();
+    for (MqttSource& source : mqtt) source.join();
     Signal never(context.get_executor());
-    while (ingest.open_sessions() > 0) {
+    co_await never.wait(drain_poll);  // For what the MQTT threads posted last.
+    while (ingest.open_sessions() + http.open_sessions() > 0) {
       // A sender that is held back has no acknowledgement yet, and a full disk would hold it for ever.
       registry.for_each(&Stream::release_senders);
       co_await never.wait(drain_poll);
@@ -73,7 +92,6 @@ class Server::Parts {
     while (publish.open_sessions() > 0 && std::chrono::steady_clock::now() < deadline)
       co_await never.wait(drain_poll);
     publish.close_sessions();
-    http.close_sessions();
     while (!registry.is_idle()) co_await never.wait(drain_poll);
     context.stop();
   }
@@ -81,19 +99,22 @@ class Server::Parts {
   Settings settings;
   std::unique_ptr<Store> store =
       settings.journal ? std::make_unique<FileStore>(real_disk(), settings.state_dir) : nullptr;
-  ConnectedRuns runs;
+  ConnectedSenders senders;
+  FrameGate http_bodies;
   asio::io_context context{1};
   WorkerPool workers{settings.threads};
   WorkerPool journal_disk{journal_threads};
   WorkerPool bulk_disk{bulk_threads};
   Registry registry{settings, threads(), store.get()};
   Listener ingest{context, settings.listen.ingest, "listen.ingest", [this](tcp::socket socket) {
-                    return make_gateway_session(std::move(socket), registry, runs);
+                    return make_gateway_session(std::move(socket), registry, senders);
                   }};
   Listener publish{context, settings.listen.publish, "listen.publish",
                    [this](tcp::socket socket) { return make_consumer_session(std::move(socket), registry); }};
-  Listener http{context, settings.listen.http, "listen.http",
-                [this](tcp::socket socket) { return make_http_session(std::move(socket), registry); }};
+  Listener http{context, settings.listen.http, "listen.http", [this](tcp::socket socket) {
+                  return make_http_session(std::move(socket), registry, http_bodies);
+                }};
+  std::deque<MqttSource> mqtt;
   asio::signal_set signals{context};
   bool stopping = false;
 };
@@ -101,6 +122,7 @@ class Server::Parts {
 Server::Server(Settings settings, const std::vector<std::string>& relearn)
     : parts_(std::make_unique<Parts>(std::move(settings))) {
   parts_->registry.recover_streams(relearn);
+  parts_->subscribe();
   spawn(parts_->context.get_executor(), parts_->tick());
 }
 

@@ -1,10 +1,13 @@
 find_package(Protobuf REQUIRED)
 
-set(generated ${CMAKE_CURRENT_BINARY_DIR}/mife/v1/stream.pb.cc ${CMAKE_CURRENT_BINARY_DIR}/mife/v1/stream.pb.h)
-add_custom_command(
-  OUTPUT ${generated} ${CMAKE_CURRENT_BINARY_DIR}/mife/v1/stream_pb2.py
-  COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. --python_out=. mife/v1/stream.proto
-  DEPENDS mife/v1/stream.proto)
+foreach(schema mife/v1/stream sparkplug/payload)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${schema})
+  add_custom_command(
+    OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}_pb2.py
+    COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. --python_out=. ${schema}.proto
+    DEPENDS ${schema}.proto)
+  list(APPEND generated ${stem}.pb.cc ${stem}.pb.h)
+endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(mife_proto ${sources} ${generated})

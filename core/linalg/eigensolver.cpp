@@ -149,7 +149,8 @@ float residual_bound(float value, float largest_value) {
 }
 
 Eigenpairs Eigensolver::solve(const SymmetricOperator& matrix, std::size_t count) {
-  if (block_.columns() != matrix.size) block_ = Matrix(0, matrix.size);
+  if (block_.columns() > matrix.size) block_ = {};
+  if (block_.columns() < matrix.size) block_.widen(matrix.size);
   block_.resize_rows(std::min(block_.rows(), count + spare_vectors));
   Random random(solves_++);
   Eigenpairs pairs = prefers_full_decomposition(matrix.size, count, block_.rows() >= count)

@@ -27,6 +27,12 @@ void Matrix::append_rows(MatrixView rows) {
   }
 }
 
+void Matrix::widen(std::size_t columns) {
+  Matrix wider(rows_, columns);
+  for (std::size_t r = 0; r < rows_; ++r) std::ranges::copy(row(r), wider.row(r).begin());
+  *this = std::move(wider);
+}
+
 void Matrix::scale(float factor) {
   for (float& value : values_) value *= factor;
 }

@@ -58,6 +58,7 @@ class Matrix {
     rows_ = rows;
     values_.resize(rows * stride_);
   }
+  void widen(std::size_t columns);  // With zeros.
   void append_rows(MatrixView rows);
   void scale(float factor);
   void add(const Matrix& other);

@@ -29,7 +29,7 @@ class MiIntake : public Intake {
     return scales;
   }
   const Matrix& matrix() const override { return pooled_.matrix(); }
-
+  void grow(std::size_t tags) override { pooled_.grow(tags); }
   void persist(Archive& archive) override { archive(pooled_); }
 
  private:
@@ -48,7 +48,10 @@ class MipcaIntake : public Intake {
     return z_scales(moments_);
   }
   const Matrix& matrix() const override { return pooled_.matrix(); }
-
+  void grow(std::size_t tags) override {
+    moments_.grow(tags);
+    pooled_.grow(tags);
+  }
   void persist(Archive& archive) override { archive(moments_, pooled_); }
 
  private:
@@ -69,7 +72,11 @@ class PcaIntake : public Intake {
     return z_scales(moments_);
   }
   const Matrix& matrix() const override { return correlation_; }
-
+  void grow(std::size_t tags) override {
+    moments_.grow(tags);
+    correlation_.widen(tags);
+    correlation_.resize_rows(tags);
+  }
   void persist(Archive& archive) override { archive(moments_, correlation_); }
 
  private:
@@ -88,7 +95,7 @@ class MifeIntake : public Intake {
     return z_scales(moments_);
   }
   const Matrix& matrix() const override { return matrix_; }
-
+  void grow(std::size_t tags) override { moments_.grow(tags); }
   void persist(Archive& archive) override { archive(moments_, matrix_); }
 
  private:

@@ -35,6 +35,7 @@ class Intake {
                                     double decay) = 0;
 
   virtual const Matrix& matrix() const = 0;
+  virtual void grow(std::size_t tags) = 0;
   virtual void persist(Archive& archive) = 0;
 };
 

@@ -15,6 +15,10 @@ class Moments {
 
   void add(RowsView window, double decay);
 
+  void grow(std::size_t tags) {
+    for (auto* values : {&weight_, &mean_, &variance_}) values->resize(tags);
+  }
+
   std::size_t tags() const { return mean_.size(); }
   double mean(std::size_t tag) const { return mean_[tag]; }
   double deviation(std::size_t tag) const;

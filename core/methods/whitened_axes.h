@@ -15,6 +15,12 @@ class WhitenedAxes {
   // `share` is the window's part of all the rows so far.
   void update(const Matrix& window_matrix, double share);
 
+  // New tags lie outside the first window's span, and so never get a loading.
+  void grow(std::size_t tags) {
+    axes_.widen(tags);
+    whitened_.widen(tags);
+  }
+
   const Matrix& axes() const { return axes_; }
 
   // Unlike the axes, these keep one scale from the first window on, as a live stream needs.

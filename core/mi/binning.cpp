@@ -103,6 +103,12 @@ Binning Binning::fit(RowsView rows, std::size_t bins) {
   return binning;
 }
 
+void Binning::grow(std::size_t tags) {
+  Binning wider(tags, bins_);
+  for (std::size_t tag = 0; tag < tags_.size(); ++tag) wider.set(tag, std::move(tags_[tag]));
+  *this = std::move(wider);
+}
+
 void Binning::set(std::size_t tag, TagBins bins) {
   for (std::size_t edge = 0; edge + 1 < bins_; ++edge) {
     edges_[(edge * tags_.size()) + tag] = edge < bins.edges.size() ? bins.edges[edge] : no_edge;

@@ -49,6 +49,7 @@ class Binning {
 
   static Binning fit(RowsView rows, std::size_t bins);
 
+  void grow(std::size_t tags);
   void set(std::size_t tag, TagBins bins);
   const TagBins& of(std::size_t tag) const { return tags_[tag]; }
   std::size_t bins() const { return bins_; }

@@ -42,11 +42,27 @@ void overwrite(const TileCounts& counts, std::size_t lane, std::size_t bins, flo
 
 }  // namespace
 
-PairTables::PairTables(std::size_t tags, std::size_t bins, Measure measure)
-    : tags_(tags), bins_(bins), measure_(measure), matrix_(tags, tags) {
-  for (std::size_t tile = 0; tile * tile_size < tags; ++tile) {
-    tiles_.push_back(std::make_shared<AlignedVector<float>>(tile_floats(tags_of(tile, tags), bins)));
+PairTables::PairTables(std::size_t tags, std::size_t bins, Measure measure) : bins_(bins), measure_(measure) {
+  grow(tags);
+}
+
+void PairTables::grow(std::size_t tags) {
+  const std::size_t group_floats = group_table_floats(bins_);
+  for (std::size_t tile = tags_ / tile_size; tile * tile_size < tags; ++tile) {
+    auto wider = std::make_shared<AlignedVector<float>>(tile_floats(tags_of(tile, tags), bins_));
+    if (tile < tiles_.size()) {
+      const TagRange old = tags_of(tile, tags_);
+      for (std::size_t tag = 0; tag < old.end; ++tag) {
+        std::copy_n(&(*tiles_[tile])[tag * groups_in(old) * group_floats], groups_in(old) * group_floats,
+                    &(*wider)[tag * groups_in(tags_of(tile, tags)) * group_floats]);
+      }
+    }
+    tiles_.resize(std::max(tiles_.size(), tile + 1));
+    tiles_[tile] = std::move(wider);
   }
+  tags_ = tags;
+  matrix_.widen(tags);
+  matrix_.resize_rows(tags);
 }
 
 std::size_t PairTables::bytes_needed(std::size_t tags, std::size_t bins) {

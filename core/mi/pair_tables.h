@@ -31,6 +31,9 @@ class PairTables {
   void recount(std::span<const std::size_t> tags, const BinnedRows& sample,
                const Parallel& parallel = serial);
 
+  // The new tags' tables are empty.
+  void grow(std::size_t tags);
+
   const Matrix& matrix() const { return matrix_; }
   double weight() const { return weight_; }
   double count(std::size_t tag, std::size_t bin, std::size_t other_tag, std::size_t other_bin) const;
@@ -49,7 +52,7 @@ class PairTables {
   // Where the table of `tag` against `other` starts in the tile of `other`.
   std::size_t place(std::size_t tag, std::size_t other) const;
 
-  std::size_t tags_;
+  std::size_t tags_ = 0;
   std::size_t bins_;
   Measure measure_;
   double weight_ = 0;

@@ -25,6 +25,12 @@ class PooledMi {
   std::vector<Rebinned> add(const HistorySample& sample, const HistorySample::Draw& draw, double decay,
                             const Parallel& parallel);
 
+  void grow(std::size_t tags) {
+    binning_.grow(tags);
+    tables_.grow(tags);
+    fits_.resize(tags);
+  }
+
   const Matrix& matrix() const { return tables_.matrix(); }
 
   void persist(Archive& archive) { archive(binning_, tables_, fits_); }

@@ -71,6 +71,16 @@ double Anchor::drift_of(const Matrix& rotation, const Matrix& vectors) const {
   return std::sqrt(sum_of_squares(movement) / std::max(sum_of_squares(vectors_), 1e-12));
 }
 
+void Anchor::grow(std::size_t tags) {
+  for (std::size_t tag = rows_.tags; tag < tags; ++tag) unknown_tags_.push_back(tag);
+  rows_.insert_columns(rows_.tags, tags - rows_.tags);
+  axes_.widen(tags);
+  auto scales = std::make_shared<ScoreTable>(*settled_scales_);
+  scales->grow(tags);
+  settled_scales_ = std::move(scales);
+  follow(settled_scales_);
+}
+
 void Anchor::persist(Archive& archive) {
   archive(rows_, axes_, unknown_tags_, vectors_);
   archive.maybe(settled_scales_, std::make_shared<ScoreTable>);

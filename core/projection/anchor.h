@@ -29,6 +29,7 @@ class Anchor {
 
   const Matrix& axes() const { return axes_; }
 
+  void grow(std::size_t tags);
   void persist(Archive& archive);
 
  private:

@@ -84,6 +84,12 @@ std::size_t DependenceProbe::tags_moved() const {
   return std::ranges::count(has_moved_, 1);
 }
 
+void DependenceProbe::grow(std::size_t tags) {
+  rows_.insert_columns(rows_.tags, tags - rows_.tags);
+  if (!last_fresh_.empty()) last_fresh_.resize(tags, missing);
+  has_moved_.resize(tags);
+}
+
 void DependenceProbe::keep_fresh_rows(RowsView window) {
   const bool is_first = last_fresh_.empty();
   if (is_first) last_fresh_.assign(window.row(0).begin(), window.row(0).end());

@@ -32,6 +32,8 @@ class DependenceProbe {
   RowsView rows() const { return rows_.view(); }
   std::size_t tags_moved() const;
 
+  void grow(std::size_t tags);
+
   void persist(Archive& archive) {
     archive(least_rows_, rows_, last_fresh_, has_moved_, rows_seen_, usual_fresh_share_, rows_are_spent_,
             witnesses_, draws_);

@@ -1,40 +1,27 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "core/projection/model_settings.h"
+#include "core/assembly/readings.h"
+#include "core/projection/stream_definition.h"
 #include "core/rows/rows.h"
 
 namespace mife {
 
-// What a stream's rows hold, and how they are modelled.
-struct StreamDefinition {
-  std::vector<std::string> tags;
-  std::optional<std::string> label;  // A row holds it after the tags. It is not projected.
-  ModelSettings settings;
-
-  std::vector<std::string> columns() const {
-    std::vector<std::string> columns = tags;
-    if (label) columns.push_back(*label);
-    return columns;
-  }
-  void persist(Archive& archive) { archive(tags, label, settings); }
-};
-
-// Closes the open window, as at the end of a file.
+// Closes the open rows and the open window, as at the end of a file.
 struct Flush {
   void persist(Archive& /*archive*/) {}
 };
 
-// New settings that the model can take as it stands. See `misfit`.
+// New settings that the model can take as it stands.
 struct Retune {
   ModelSettings settings;
+  AssemblySettings assembly;
 
-  void persist(Archive& archive) { archive(settings); }
+  void persist(Archive& archive) { archive(settings, assembly); }
 };
 
 // Forgets the model, and begins a new epoch. Row numbers go on.
@@ -44,16 +31,27 @@ struct Restart {
   void persist(Archive& archive) { archive(definition); }
 };
 
+// More columns, which join the model at the window's edge.
+struct NewTags {
+  std::size_t first_column = 0;
+  std::vector<std::string> names;
+
+  void persist(Archive& archive) { archive(first_column, names); }
+};
+
 // A stream's vectors are a function of its events and their order, and of nothing else.
 // The journal stores an event's place in this list, so new kinds go at the end.
-using Event = std::variant<RowBatch, Flush, Retune, Restart>;
+using Event = std::variant<RowBatch, Flush, Retune, Restart, NewTags, Readings, SourceGone, Tick>;
 
 // The memory that an event holds while it waits.
 inline std::size_t bytes_held(const Event& event) {
   constexpr std::size_t bookkeeping = 256;
-  const auto* rows = std::get_if<RowBatch>(&event);
-  const std::size_t cells = rows != nullptr ? rows->values.size() + rows->time_ns.size() : 0;
-  return sizeof(Event) + bookkeeping + (cells * sizeof(double));
+  std::size_t bytes = sizeof(Event) + bookkeeping;
+  if (const auto* rows = std::get_if<RowBatch>(&event))
+    bytes += (rows->values.size() + rows->time_ns.size()) * sizeof(double);
+  if (const auto* readings = std::get_if<Readings>(&event))
+    bytes += readings->size() * (sizeof(std::uint32_t) + (2 * sizeof(double)));
+  return bytes;
 }
 
 }  // namespace mife

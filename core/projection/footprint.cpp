@@ -31,16 +31,11 @@ std::size_t model_bytes(std::size_t tags, const ModelSettings& settings) {
          (round_up(tags, group_size) * (sample_bytes_per_tag + (settings.window * bytes_per_window_cell)));
 }
 
-std::optional<std::string> model_refusal(std::size_t tags, const ModelSettings& settings,
-                                         MemoryBudget budget) {
-  if (tags == 0) return "there are no tags";
+std::optional<std::string> memory_refusal(std::size_t tags, const ModelSettings& settings,
+                                          MemoryBudget budget) {
   if (tags > max_tags) {
     return fmt::format("{} tags are more than the limit of {}. Split them over several streams", tags,
                        max_tags);
-  }
-  if (settings.components.count > tags) {
-    return fmt::format("{} components need at least as many tags, and there are {}. Lower components",
-                       settings.components.count, tags);
   }
   const std::size_t free_bytes = budget.total_bytes - std::min(budget.total_bytes, budget.used_bytes);
   const std::size_t needed = model_bytes(tags, settings);
@@ -48,6 +43,12 @@ std::optional<std::string> model_refusal(std::size_t tags, const ModelSettings& 
   return fmt::format("{} tags at {} bins need {}, and {} of the memory budget of {} is free. {}", tags,
                      settings.bins, describe_bytes(needed), describe_bytes(free_bytes),
                      describe_bytes(budget.total_bytes), remedy(tags, settings, free_bytes));
+}
+
+std::optional<std::string> width_refusal(std::size_t tags, const ModelSettings& settings) {
+  if (settings.components.count <= tags) return std::nullopt;
+  return fmt::format("{} components need at least as many tags, and there are {}. Lower components",
+                     settings.components.count, tags);
 }
 
 std::string describe_bytes(std::size_t bytes) {

@@ -17,8 +17,9 @@ struct MemoryBudget {
 };
 
 // Why these tags cannot be modelled, with the figures and the remedy. Nothing if they can.
-std::optional<std::string> model_refusal(std::size_t tags, const ModelSettings& settings,
-                                         MemoryBudget budget);
+std::optional<std::string> memory_refusal(std::size_t tags, const ModelSettings& settings,
+                                          MemoryBudget budget);
+std::optional<std::string> width_refusal(std::size_t tags, const ModelSettings& settings);
 
 std::string describe_bytes(std::size_t bytes);
 

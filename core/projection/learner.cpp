@@ -107,7 +107,11 @@ Eigenpairs Learner::eigenpairs(std::size_t count, const Matrix& preferred) {
     add_product(overlap, preferred, image);
     return image;
   };
-  return solver_.solve({matrix().rows(), apply}, count);
+  Eigenpairs pairs = solver_.solve({matrix().rows(), apply}, std::min(count, matrix().rows()));
+  // The vectors have their width even while fewer tags than that have come.
+  pairs.values.resize(count);
+  pairs.vectors.resize_rows(count);
+  return pairs;
 }
 
 Eigenpairs Learner::choose_eigenpairs() {
@@ -155,6 +159,17 @@ const Matrix& Learner::sample_scores() {
     stale_groups_[group] = false;
   }
   return sample_scores_;
+}
+
+void Learner::grow(std::size_t tags) {
+  sample_.insert_columns(scales_->tags(), tags - scales_->tags());
+  intake_->grow(tags);
+  if (whitened_) whitened_->grow(tags);
+  auto scales = std::make_shared<ScoreTable>(*scales_);
+  scales->grow(tags);
+  scales_ = std::move(scales);
+  sample_scores_ = Matrix(0, tags);
+  stale_groups_.assign(divide_up(tags, group_size), true);
 }
 
 void Learner::retune(const ModelSettings& settings) {

@@ -37,6 +37,7 @@ class Learner {
   RowsView sample() const { return sample_.rows(); }
   const std::shared_ptr<const ScoreTable>& scales() const { return scales_; }
 
+  void grow(std::size_t tags);
   void retune(const ModelSettings& settings);
   void persist(Archive& archive);
 

@@ -14,6 +14,7 @@ LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Para
     : tags_(tags), settings_(settings), parallel_(parallel), probe_(tags, settings.window), status_(from) {}
 
 void LiveModel::learn(RowsView window) {
+  if (window.tags > tags_) grow(window.tags);
   if (!learner_) {
     start(window);
   } else if (phase_ == Phase::provisional) {
@@ -23,6 +24,17 @@ void LiveModel::learn(RowsView window) {
   } else {
     follow_anchor(window);
   }
+  status_.provisional = phase_ == Phase::provisional;
+}
+
+void LiveModel::grow(std::size_t tags) {
+  // Tags that come later are no plant starting up, and must not change the width.
+  tags_behind_width_ += tags - tags_;
+  tags_ = tags;
+  probe_.grow(tags);
+  axes_.widen(tags);
+  if (learner_) learner_->grow(tags);
+  if (anchor_) anchor_->grow(tags);
 }
 
 void LiveModel::start(RowsView window) {
@@ -140,7 +152,7 @@ void LiveModel::retune(const ModelSettings& settings) {
 }
 
 void LiveModel::persist(Archive& archive) {
-  archive(settings_, probe_, phase_, at_rest_, has_rested_, tags_behind_width_, undecided_rows_,
+  archive(tags_, settings_, probe_, phase_, at_rest_, has_rested_, tags_behind_width_, undecided_rows_,
           dependent_rows_, axes_, status_);
   archive.maybe(learner_, [this] { return std::make_unique<Learner>(tags_, settings_, parallel_); });
   archive.maybe(anchor_, std::make_unique<Anchor>);

@@ -19,6 +19,7 @@ class LiveModel {
   LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel,
             const ModelStatus& from);
 
+  // A window with more tags than before makes the model grow.
   void learn(RowsView window);
 
   // Null until the first window is learned.
@@ -36,6 +37,7 @@ class LiveModel {
     settled,      // Each model is aligned to the anchor, and published only if it stays close.
   };
 
+  void grow(std::size_t tags);
   void start(RowsView window);
   void await_real_data(RowsView window);
   void follow(RowsView window);

@@ -29,7 +29,7 @@ VectorBatch Model::project(RowsView rows, const Parallel& parallel) const {
                     .residual = std::vector<float>(rows.size())};
   parallel.for_each(divide_up(rows.size(), rows_per_job), [&](std::size_t job) {
     const std::size_t end = std::min(rows.size(), (job + 1) * rows_per_job);
-    Matrix scores(0, rows.tags);
+    Matrix scores(0, tags());
     for (std::size_t first = job * rows_per_job; first < end; first += rows_per_block) {
       const std::size_t count = std::min(rows_per_block, end - first);
       scores.resize_rows(count);

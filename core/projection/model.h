@@ -23,10 +23,12 @@ class Model {
   // `axes` has one row per component. `usual` are rows, scored by `scales`, whose residual is to be about 1.
   Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const Matrix& usual);
 
+  std::size_t tags() const { return loadings_.rows(); }
   std::size_t width() const { return loadings_.columns(); }
   const Matrix& loadings() const { return loadings_; }
 
-  // Fills in the width, the values, the coverage and the residual. Each row is projected on its own.
+  // Fills in the width, the values, the coverage and the residual. Each row is projected on its own,
+  // and tags that came after this model are passed over.
   VectorBatch project(RowsView rows, const Parallel& parallel = serial) const;
 
   void persist(Archive& archive) {

@@ -44,6 +44,7 @@ struct ModelSettings {
   std::optional<std::uint64_t> settle;  // Unset: `memory`.
   double max_drift = 0.2;
   OnDrift on_drift = OnDrift::hold;
+  bool keeps_totalisers = false;
 
   std::uint64_t memory_rows() const { return memory.value_or(100'000); }
   double decay(std::size_t rows) const {
@@ -58,7 +59,7 @@ struct ModelSettings {
   bool operator==(const ModelSettings&) const = default;
 
   void persist(Archive& archive) {
-    archive(method, window, components, retain, bins, memory, settle, max_drift, on_drift);
+    archive(method, window, components, retain, bins, memory, settle, max_drift, on_drift, keeps_totalisers);
   }
 };
 

@@ -4,112 +4,110 @@
 
 namespace mife {
 
-Pipeline::Pipeline(const StreamDefinition& definition, const Parallel& parallel) : parallel_(parallel) {
-  define(definition, {});
+using Input = StreamDefinition::Input;
+
+Pipeline::Pipeline(StreamDefinition definition, const Parallel& parallel)
+    : definition_(std::move(definition)), parallel_(parallel) {
+  start({}, 0);
 }
 
-void Pipeline::define(const StreamDefinition& definition, const ModelStatus& from) {
-  definition_ = definition;
-  const std::size_t tags = definition_.tags.size();
-  model_ = std::make_unique<LiveModel>(tags, definition_.settings, parallel_, from);
-  open_ = {.tags = tags + (definition_.label ? 1 : 0)};
-  unlabelled_ = {.tags = tags};
-  labelled_sample_ = definition_.label
-                         ? std::make_unique<HistorySample>(open_.tags, definition_.settings.sample_rows())
-                         : nullptr;
+void Pipeline::start(const ModelStatus& from, std::uint64_t first_row) {
+  assembler_ = RowAssembler(definition_.columns.size(), definition_.assembly);
+  rates_ = {};
+  rates_.find(definition_.counters, definition_.columns);
+  windows_.reset();
+  windows_ = std::make_unique<Windows>(definition_.tag_count(), definition_.label.has_value(),
+                                       definition_.settings, parallel_, from, first_row);
 }
 
 void Pipeline::persist(Archive& archive) {
   archive(definition_);
-  if (archive.is_loading()) define(StreamDefinition(definition_), {});
-  archive(*model_, open_, rows_out_);
-  if (labelled_sample_) archive(*labelled_sample_);
+  if (archive.is_loading()) start({}, 0);
+  archive(assembler_, rates_, *windows_);
 }
 
-RowsView Pipeline::sample() const {
-  if (labelled_sample_) return labelled_sample_->rows();
-  return model_->learner() != nullptr ? model_->learner()->sample() : RowsView{.tags = open_.tags};
+std::vector<std::string> Pipeline::totalisers() const {
+  std::vector<std::string> names;
+  if (windows_->totalisers().tags().empty()) return names;
+  const std::vector<std::string> tags = definition_.tags();
+  for (const std::size_t tag : windows_->totalisers().tags()) names.push_back(tags[tag]);
+  return names;
 }
 
 void Pipeline::apply(const Event& event, const Sink& sink) {
   std::visit([this, &sink](const auto& kind) { take(kind, sink); }, event);
 }
 
-void Pipeline::skip_to(std::uint64_t row, const Sink& sink) {
-  if (row <= rows_in()) return;
-  if (model() == nullptr) close_window(sink);
-  rows_out_ = row;
+void Pipeline::take(const RowBatch& batch, const Sink& sink) {
+  definition_.input = Input::rows;
+  // Wider rows mean that the event with their tags' names was lost to damage.
+  if (batch.tags > definition_.columns.size()) take(NewTags{batch.tags}, sink);
+  take_rows(batch, sink);
 }
 
-void Pipeline::take(const RowBatch& batch, const Sink& sink) {
-  const std::size_t window = definition_.settings.window;
-  for (std::size_t first = 0; first < batch.size();) {
-    const RowsView rows = batch.view().slice(first, std::min(window - open_.size(), batch.size() - first));
-    std::span<const std::int64_t> time_ns = batch.time_ns;
-    if (!time_ns.empty()) time_ns = time_ns.subspan(first, rows.size());
-    first += rows.size();
-
-    if (model() != nullptr) {
-      emit(rows, time_ns, sink);
-    } else {
-      open_.time_ns.insert(open_.time_ns.end(), time_ns.begin(), time_ns.end());
-    }
-    if (model() != nullptr && rows.size() == window) {
-      learn(rows);
-      continue;
-    }
-    open_.append(rows.values);
-    if (open_.size() == window) close_window(sink);
-  }
+void Pipeline::take(const Readings& readings, const Sink& sink) {
+  definition_.input = Input::readings;
+  assembler_.take(readings, assembled(sink));
 }
 
 void Pipeline::take(const Flush& /*flush*/, const Sink& sink) {
-  close_window(sink);
+  assembler_.flush(assembled(sink));
+  windows_->close(sink);
 }
 
 void Pipeline::take(const Retune& retune, const Sink& sink) {
+  assembler_.retune(retune.assembly, assembled(sink));
   definition_.settings = retune.settings;
-  model_->retune(retune.settings);
-  if (labelled_sample_) labelled_sample_->set_capacity(retune.settings.sample_rows());
-  if (open_.size() >= retune.settings.window) close_window(sink);
+  definition_.assembly = retune.assembly;
+  windows_->retune(retune.settings, sink);
 }
 
 void Pipeline::take(const Restart& restart, const Sink& sink) {
-  if (model() == nullptr) close_window(sink);
-  define(restart.definition, {.version = status().version, .epoch = status().epoch + 1});
+  // The assembler's values and open rows stay if their columns do.
+  const bool keeps_rows = restart.definition.columns == definition_.columns;
+  if (!keeps_rows) assembler_.flush(assembled(sink));
+  assembler_.retune(restart.definition.assembly, assembled(sink));
+  if (windows_->is_warming_up()) windows_->close(sink);
+  RowAssembler assembler = std::move(assembler_);
+  definition_ = restart.definition;
+  start({.version = status().version, .epoch = status().epoch + 1}, windows_->rows_out());
+  if (keeps_rows) assembler_ = std::move(assembler);
 }
 
-void Pipeline::close_window(const Sink& sink) {
-  if (open_.size() == 0) return;
-  const bool rows_are_waiting = model() == nullptr;
-  learn(open_.view());
-  if (rows_are_waiting) emit(open_.view(), open_.time_ns, sink);
-  open_.clear();
+void Pipeline::take(const NewTags& added, const Sink& /*sink*/) {
+  std::vector<std::string>& columns = definition_.columns;
+  while (columns.size() < std::min(added.first_column, max_tags))
+    columns.push_back("unnamed " + std::to_string(columns.size() + 1));
+  columns.insert(columns.end(), added.names.begin(), added.names.end());
+  assembler_.grow(columns.size());
+  rates_.find(definition_.counters, columns);
+  windows_->grow(definition_.tag_count());
 }
 
-void Pipeline::learn(RowsView window) {
-  model_->learn(tags_of(window));
-  if (labelled_sample_)
-    labelled_sample_->take(labelled_sample_->draw(window, definition_.settings.decay(window.size())));
+void Pipeline::take_rows(const RowBatch& batch, const Sink& sink) {
+  const std::vector<std::string>& columns = definition_.columns;
+  if (definition_.tag_count() == 0) return;
+  const std::size_t label = definition_.label
+                                ? std::ranges::find(columns, *definition_.label) - columns.begin()
+                                : columns.size() - 1;
+  if (batch.tags == columns.size() && rates_.empty() && label + 1 == columns.size())
+    return windows_->take(batch, sink);
+  RowBatch rows = batch;
+  rows.insert_columns(rows.tags, columns.size() - rows.tags);
+  rates_.apply(rows);
+  for (std::size_t first = 0; first < rows.values.size(); first += rows.tags) {
+    const auto from_label = std::span(rows.values).subspan(first + label, rows.tags - label);
+    std::ranges::rotate(from_label, from_label.begin() + 1);
+  }
+  windows_->take(rows, sink);
 }
 
-RowsView Pipeline::tags_of(RowsView rows) {
-  if (!definition_.label) return rows;
-  unlabelled_.clear();
-  for (std::size_t row = 0; row < rows.size(); ++row)
-    unlabelled_.append(rows.row(row).first(unlabelled_.tags));
-  return unlabelled_.view();
-}
-
-void Pipeline::emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink) {
-  VectorBatch batch = model()->project(tags_of(rows), parallel_);
-  batch.first_row = rows_out_;
-  batch.model = status().version;
-  batch.epoch = status().epoch;
-  batch.settled = status().settled;
-  batch.time_ns.assign(time_ns.begin(), time_ns.end());
-  rows_out_ += rows.size();
-  sink(std::move(batch));
+RowAssembler::Sink Pipeline::assembled(const Sink& sink) {
+  return {[this, &sink](RowBatch&& rows) { take_rows(rows, sink); },
+          [this](const SourceStatus& source, const OpenRows::Reading& reading, Untimely reason) {
+            untimely_.push_back(
+                {source.name, definition_.columns[reading.column], reading.time_ns, reading.value, reason});
+          }};
 }
 
 }  // namespace mife

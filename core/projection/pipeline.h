@@ -1,60 +1,59 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
+#include <utility>
+#include <vector>
 
+#include "core/assembly/row_assembler.h"
 #include "core/projection/event.h"
-#include "core/projection/live_model.h"
+#include "core/projection/windows.h"
 
 namespace mife {
 
 // Turns a stream's events into its vectors. The daemon and `reduce --as-live` both run this.
 //
-// A row is projected at once, by the model of the windows closed before it, and learned afterwards.
-// Only the first window's rows wait. So the vectors do not depend on how rows are cut into batches.
+//     readings -> RowAssembler -> rows -> CounterRates -> Windows -> vectors
 class Pipeline {
  public:
-  using Sink = std::function<void(VectorBatch&&)>;
+  using Sink = Windows::Sink;
 
-  explicit Pipeline(const StreamDefinition& definition, const Parallel& parallel = serial);
+  explicit Pipeline(StreamDefinition definition, const Parallel& parallel = serial);
 
   void apply(const Event& event, const Sink& sink);
+  void skip_to(std::uint64_t row, const Sink& sink) { windows_->skip_to(row, sink); }
 
-  // Rows were lost: the next row gets at least this number.
-  void skip_to(std::uint64_t row, const Sink& sink);
+  // The readings that the events since the last call could not put in a row.
+  std::vector<UntimelyReading> take_untimely() { return std::exchange(untimely_, {}); }
 
   const StreamDefinition& definition() const { return definition_; }
-  const ModelStatus& status() const { return model_->status(); }
-  const Model* model() const { return model_->published(); }
-  std::uint64_t rows_out() const { return rows_out_; }
-  std::uint64_t rows_in() const { return rows_out_ + (model() == nullptr ? open_.size() : 0); }
-  std::size_t open_rows() const { return open_.size(); }
-
-  // The history sample, with the label.
-  RowsView sample() const;
+  const Windows& windows() const { return *windows_; }
+  const RowAssembler& assembler() const { return assembler_; }
+  const ModelStatus& status() const { return windows_->live_model().status(); }
+  const Model* model() const { return windows_->live_model().published(); }
+  std::vector<std::string> totalisers() const;
 
   void persist(Archive& archive);
 
  private:
-  void define(const StreamDefinition& definition, const ModelStatus& from);
+  void start(const ModelStatus& from, std::uint64_t first_row);
   void take(const RowBatch& batch, const Sink& sink);
   void take(const Flush& flush, const Sink& sink);
   void take(const Retune& retune, const Sink& sink);
   void take(const Restart& restart, const Sink& sink);
-  void close_window(const Sink& sink);
-  void learn(RowsView window);
-  void emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink);
-  RowsView tags_of(RowsView rows);
+  void take(const NewTags& added, const Sink& sink);
+  void take(const Readings& readings, const Sink& sink);
+  void take(const SourceGone& gone, const Sink& sink) { assembler_.take(gone, assembled(sink)); }
+  void take(const Tick& tick, const Sink& sink) { assembler_.take(tick, assembled(sink)); }
+  void take_rows(const RowBatch& batch, const Sink& sink);
+  RowAssembler::Sink assembled(const Sink& sink);
 
   StreamDefinition definition_;
   const Parallel& parallel_;
-  std::unique_ptr<LiveModel> model_;
-  std::unique_ptr<HistorySample> labelled_sample_;
-  RowBatch open_;
-  RowBatch unlabelled_;
-  std::uint64_t rows_out_ = 0;
+  RowAssembler assembler_{0, {}};
+  CounterRates rates_;
+  std::unique_ptr<Windows> windows_;
+  std::vector<UntimelyReading> untimely_;
 };
 
 }  // namespace mife

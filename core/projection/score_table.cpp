@@ -58,10 +58,10 @@ HWY_INLINE Vector score_of(const Group& group, std::size_t lane, Vector position
       hn::Clamp(score, hn::Set(floats, -score_cap), hn::Set(floats, score_cap)));
 }
 
-void score_group(const Group& group, RowsView rows, std::size_t first_tag, float* scores,
+void score_group(const Group& group, RowsView rows, std::size_t first_tag, std::size_t end_tag, float* scores,
                  std::size_t stride) {
   const std::size_t row_count = rows.size();
-  const std::size_t tags = std::min(group_size, rows.tags - first_tag);
+  const std::size_t tags = std::min(group_size, end_tag - first_tag);
   std::array<double, group_size> last_tags{};
   last_tags.fill(missing);
   for (std::size_t row = 0; row < row_count; ++row) {
@@ -120,14 +120,14 @@ Matrix ScoreTable::score(RowsView rows) const {
 void ScoreTable::score(RowsView rows, Matrix& scores, std::size_t first_row) const {
   if (rows.empty()) return;
   for (std::size_t tag = 0; tag < tags(); tag += group_size) {
-    HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, tag, &scores(first_row, tag),
+    HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, tag, tags(), &scores(first_row, tag),
                                       scores.stride());
   }
 }
 
 void ScoreTable::rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const {
   const std::size_t first = tag / group_size * group_size;
-  HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, first, &scores(0, first),
+  HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, first, tags(), &scores(0, first),
                                     scores.stride());
 }
 

@@ -33,8 +33,13 @@ class ScoreTable {
 
   std::size_t tags() const { return scales_.size(); }
   const TagScale& of(std::size_t tag) const { return scales_[tag]; }
+  void grow(std::size_t tags) {
+    scales_.resize(tags);
+    groups_.resize(divide_up(tags, group_size));
+  }
   void set(std::size_t tag, TagScale scale);
 
+  // Rows may hold more tags than the table, which are passed over.
   Matrix score(RowsView rows) const;
 
   // Writes from `first_row` of `scores` on.

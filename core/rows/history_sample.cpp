@@ -61,4 +61,9 @@ std::vector<std::size_t> HistorySample::values_per_tag_after(const Draw& draw) c
   return counts;
 }
 
+void HistorySample::insert_columns(std::size_t place, std::size_t count) {
+  rows_.insert_columns(place, count);
+  values_per_tag_.insert(values_per_tag_.begin() + static_cast<std::ptrdiff_t>(place), count, 0);
+}
+
 }  // namespace mife

@@ -37,6 +37,8 @@ class HistorySample {
 
   RowsView rows() const { return rows_.view(); }
 
+  void insert_columns(std::size_t place, std::size_t count);
+
   // It never lets go of rows that it holds.
   void set_capacity(std::size_t capacity) { capacity_ = std::max(capacity, rows_.size()); }
 

@@ -18,7 +18,7 @@ struct RowsView {
   std::span<const double> values;
   std::size_t tags = 1;
 
-  std::size_t size() const { return values.size() / tags; }
+  std::size_t size() const { return values.empty() ? 0 : values.size() / tags; }
   bool empty() const { return values.empty(); }
   double at(std::size_t row, std::size_t tag) const { return values[(row * tags) + tag]; }
   std::span<const double> row(std::size_t index) const { return values.subspan(index * tags, tags); }
@@ -31,16 +31,18 @@ struct RowBatch {
   std::size_t tags = 1;
   std::vector<double> values;
   std::vector<std::int64_t> time_ns;  // One per row, or none at all.
+  bool has_own_times = true;          // Otherwise they are arrival times, on which no vector may depend.
 
   RowsView view() const { return {values, tags}; }
-  std::size_t size() const { return values.size() / tags; }
+  std::size_t size() const { return values.empty() ? 0 : values.size() / tags; }
   void append(std::span<const double> rows) { values.insert(values.end(), rows.begin(), rows.end()); }
+  void insert_columns(std::size_t place, std::size_t count);  // Of missing values.
   void clear() {
     values.clear();
     time_ns.clear();
   }
 
-  void persist(Archive& archive) { archive(tags, values, time_ns); }
+  void persist(Archive& archive) { archive(tags, values, time_ns, has_own_times); }
 };
 
 struct TagRange {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -89,6 +90,8 @@ class Archive {
       raw(&value, sizeof value);
     } else if constexpr (requires { value.persist(*this); }) {
       value.persist(*this);
+    } else if constexpr (std::is_same_v<Value, std::chrono::nanoseconds>) {
+      raw(&value, sizeof value);
     } else if constexpr (requires { value.has_value(); }) {
       bool present = value.has_value();
       transfer(present);

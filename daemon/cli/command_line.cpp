@@ -62,7 +62,7 @@ void add_retry(CLI::App& command, std::string_view help, std::chrono::nanosecond
 CLI::Option* add_table(CLI::App& command, TableOptions& table) {
   add_value(command, "--label", "COLUMN", "A column that is not a tag, by name or number",
             [&table](Text text) { table.label = text; });
-  command.add_option("--tags", table.tags, "Only these columns, in this order")
+  command.add_option("--tags", table.tags, "Only these columns, by name or pattern")
       ->type_name("A,B,...")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -73,6 +73,24 @@ CLI::Option* add_table(CLI::App& command, TableOptions& table) {
       });
   add_value(command, "--decimal", "MARK", "A point or a comma (found from the file)",
             [&table](Text text) { table.decimal_mark = parse_choice(text, {".", ","}) == 0 ? '.' : ','; });
+  add_value(command, "--dates", "ORDER", "day-first or month-first (found from the file)",
+            [&table](Text text) {
+              table.date_order = static_cast<DateOrder>(parse_choice(text, {"day-first", "month-first"}));
+            });
+  add_value(command, "--form", "FORM", "wide, or long for one reading to a line (found from the file)",
+            [&table](Text text) {
+              table.form = static_cast<TableOptions::Form>(parse_choice(text, {"wide", "long"}));
+            });
+  add_value(
+      command, "--period", "TIME", "The time between the rows made from the long form (1s)",
+      [&table](Text text) { table.assembly.period = parse_duration(text, std::chrono::milliseconds(1)); });
+  command
+      .add_option("--missing", table.missing, "A number or word that stands for no value. May be repeated")
+      ->type_name("MARK")
+      ->allow_extra_args(false);
+  command
+      .add_option("--encoding", table.encoding, "Such as windows-1252 (UTF-8, or as a byte order mark says)")
+      ->type_name("NAME");
   return command.add_option("file", table.path, "A table of readings, or - for standard input")
       ->type_name("");
 }
@@ -130,6 +148,10 @@ void add_reduce(CLI::App& app) {
   const auto [command, options] =
       add_command(app, "reduce", "Learn a whole file, then print its vectors as CSV", reduce);
   add_table(command, options.table)->required();
+  command.add_option("--counters", options.counters, "Totalisers to take by their rate, by name or pattern")
+      ->type_name("A,B,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_flag("--as-live", options.as_live, "Print what the daemon would publish for this file");
   for (const ModelOption& option : model_options()) {
     std::string flag = fmt::format("--{}", option.key);
@@ -186,6 +208,20 @@ void add_select(CLI::App& app) {
   add_threads(command, options.threads);
 }
 
+void add_inspect(CLI::App& app) {
+  const auto [command, options] = add_command(app, "inspect", "Say how a file is read", inspect);
+  add_table(command, options.table)->required();
+  command.add_flag("--json", options.json, "Print JSON");
+  add_threads(command, options.threads);
+}
+
+void add_late(CLI::App& app) {
+  const auto [command, options] = add_command(
+      app, "late", "Print the readings that came too late, or with a wrong clock, as CSV", print_late);
+  command.add_option("--stream", options.stream, "The stream")->type_name("NAME")->required();
+  add_address(command, "--from,--http", options.from);
+}
+
 void add_demo(CLI::App& app) {
   const auto [command, options] =
       add_command(app, "demo", "Play a file or a simulated plant through a daemon, with a burst", demo);
@@ -202,8 +238,8 @@ int run_command_line(int argc, const char* const* argv) {
   CLI::App app("mife turns many sensor readings into short vectors, by mutual-information PCA.", "mife");
   app.set_version_flag("--version", "mife " MIFE_VERSION);
   app.require_subcommand(0, 1);
-  for (const auto add :
-       {add_serve, add_send, add_tail, add_reduce, add_mi, add_dimension, add_select, add_demo})
+  for (const auto add : {add_serve, add_send, add_tail, add_reduce, add_mi, add_dimension, add_select,
+                         add_inspect, add_late, add_demo})
     add(app);
   try {
     app.parse(argc, argv);

@@ -46,6 +46,7 @@ void tail(const TailOptions& options);
 struct ReduceOptions {
   TableOptions table;
   ModelSettings model;
+  std::vector<std::string> counters;
   bool as_live = false;
   std::size_t threads = available_cores();
 };
@@ -86,6 +87,19 @@ struct SelectOptions {
   std::size_t threads = available_cores();
 };
 void select_tags(const SelectOptions& options);
+
+struct InspectOptions {
+  TableOptions table;
+  bool json = false;
+  std::size_t threads = available_cores();
+};
+void inspect(const InspectOptions& options);
+
+struct StreamOptions {
+  std::string stream;
+  Address from{.port = default_http_port};
+};
+void print_late(const StreamOptions& options);
 
 struct DemoOptions {
   TableOptions table;  // With no path, a simulated plant.

@@ -111,7 +111,7 @@ StreamStatus watch(Server& server, Scene& scene, std::future<void>& playing,
     const std::scoped_lock lock(scene.mutex);
     const auto vectors = static_cast<double>(scene.vectors - std::exchange(vectors_before, scene.vectors));
     print(fmt::format("{:5.2f}s  {:<7}{:>9}{:>11.0f}  {:.<8} {}  {}\n", seconds(now - start), scene.phase,
-                      status.ingest.rows, vectors / seconds(now - std::exchange(line_start, now)),
+                      status.rows_in(), vectors / seconds(now - std::exchange(line_start, now)),
                       std::string(levels, '#'), levels, last_vector(scene.latest)));
     levels = 1;
   }
@@ -122,7 +122,7 @@ void summarise(const DemoScript& script, const Scene& scene, const StreamStatus&
   const double rate =
       static_cast<double>(script.phases[1].rows) / seconds(scene.burst_end - scene.burst_start);
   print(fmt::format("\n{} rows of {} tags went in, and {} vectors of {} components came out.\n",
-                    status.ingest.rows, status.tags, scene.vectors, scene.latest.width));
+                    status.rows_in(), status.tags, scene.vectors, scene.latest.width));
   print(fmt::format("The buffer rose to {} of {} levels of {}, and is back at {}.\n",
                     status.ingest.peak_levels, script.buffer.max_levels,
                     describe_bytes(script.buffer.level_bytes), status.levels));

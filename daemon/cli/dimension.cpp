@@ -59,7 +59,7 @@ void print_dimension(const DimensionOptions& options) {
   for (const std::string& note : result.notes) tell(note);
   (options.json ? print_json : print_text)(result,
                                            options.method == DimensionMethod::lpca ? "lpca" : "adlpca");
-  table.require_no_faults();
+  table.finish();
 }
 
 }  // namespace mife

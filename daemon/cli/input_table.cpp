@@ -1,22 +1,36 @@
 #include "daemon/cli/input_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/machine.h"
 #include "core/projection/footprint.h"
 #include "core/support/aligned_vector.h"
 #include "daemon/cli/stream_sample.h"
-#include "daemon/table/table_reader.h"
+#include "daemon/table/long_table.h"
+#include "proto/names.h"
 
 namespace mife {
 
-InputTable::InputTable(const TableOptions& options, std::string_view activity)
-    : InputTable(FileOrStream{.table = options}, activity) {}
+namespace {
 
-InputTable::InputTable(const FileOrStream& options, std::string_view activity)
-    : source_(options.stream ? fetch_stream_sample(options.from, *options.stream, options.table.label)
-                             : std::make_unique<TableReader>(options.table, tell)),
-      activity_(activity) {}
+std::unique_ptr<RowSource> open_source(const FileOrStream& options, const Parallel& parallel) {
+  if (options.stream) return fetch_stream_sample(options.from, *options.stream, options.table.label);
+  auto lines = std::make_unique<TableReader>(options.table, tell, parallel);
+  if (lines->is_long_form()) return std::make_unique<LongTable>(*lines, options.table, tell);
+  return lines;
+}
+
+}  // namespace
+
+InputTable::InputTable(const TableOptions& options, std::string_view activity, const Parallel& parallel)
+    : InputTable(FileOrStream{.table = options}, activity, parallel) {}
+
+InputTable::InputTable(const FileOrStream& options, std::string_view activity, const Parallel& parallel)
+    : source_(open_source(options, parallel)), activity_(activity) {}
+
+LongTable* InputTable::in_long_form() const {
+  return dynamic_cast<LongTable*>(source_.get());
+}
 
 bool InputTable::next(TableChunk& chunk, std::size_t max_rows, Wait wait) {
   progress_.show(activity_, rows_read_, source_->share_read());
@@ -31,7 +45,8 @@ std::size_t InputTable::rows_per_chunk() const {
 }
 
 void InputTable::require_room_for(const ModelSettings& settings) const {
-  if (const auto refusal = model_refusal(tags().size(), settings, {default_memory_budget()})) fail(*refusal);
+  if (const auto refusal = width_refusal(tags().size(), settings)) fail(*refusal);
+  if (const auto refusal = memory_refusal(tags().size(), settings, {default_memory_budget()})) fail(*refusal);
 }
 
 void InputTable::require_rows(std::uint64_t least) const {
@@ -39,9 +54,14 @@ void InputTable::require_rows(std::uint64_t least) const {
     fail(fmt::format("too few rows. It has {}, and this needs at least {}", rows_read_, least));
 }
 
-void InputTable::require_no_faults() const {
-  if (source_->faults() == 0) return;
-  fail(fmt::format("{} of its cells or lines could not be read. All the rest was used", source_->faults()));
+void InputTable::finish() const {
+  const TableFacts read = facts();
+  std::vector<std::string> words;
+  for (const auto& [word, count] : read.status_words)
+    words.push_back(fmt::format("{} ({})", in_quotes(word), count));
+  if (!words.empty()) tell(fmt::format("{}: taken as missing: {}", name(), fmt::join(words, ", ")));
+  if (read.faults > 0)
+    fail(fmt::format("{} of its cells or lines could not be read. All the rest was used", read.faults));
 }
 
 void InputTable::fail(std::string_view problem) const {

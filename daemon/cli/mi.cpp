@@ -26,12 +26,12 @@ void print_matrix(const std::vector<std::string>& tags, const Matrix& matrix) {
 }  // namespace
 
 void print_mi(const MiOptions& options) {
-  InputTable table(options.table, "reading");
+  const WorkerPool workers(options.threads);
+  InputTable table(options.table, "reading", workers);
   table.require_room_for({.bins = options.bins});
   Spool spool;
   const Binning binning = fit_bins(table, options.bins, spool);
 
-  const WorkerPool workers(options.threads);
   PairTables tables(table.tags().size(), options.bins, Measure::bits);
   Progress progress;
   for (TableChunk chunk; spool.read(chunk);) {
@@ -40,7 +40,7 @@ void print_mi(const MiOptions& options) {
                   tables.weight() / static_cast<double>(table.rows_read()));
   }
   print_matrix(table.tags(), tables.matrix());
-  table.require_no_faults();
+  table.finish();
 }
 
 }  // namespace mife

@@ -5,14 +5,22 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/input_table.h"
 #include "daemon/cli/vector_printer.h"
+#include "daemon/stream/announce.h"
 #include "daemon/stream/worker_pool.h"
 #include "daemon/table/spool.h"
 
 namespace mife {
 namespace {
 
-void reduce_as_live(InputTable& table, const ModelSettings& settings, const Parallel& parallel) {
-  Pipeline pipeline({.tags = table.tags(), .settings = settings}, parallel);
+void report_totalisers(const InputTable& table, const Totalisers& totalisers) {
+  std::vector<std::string> names;
+  for (const std::size_t tag : totalisers.tags()) names.push_back(table.tags()[tag]);
+  if (!names.empty()) tell(table.name() + ": " + describe_totalisers(names));
+}
+
+void reduce_as_live(InputTable& table, const ReduceOptions& options, const Parallel& parallel) {
+  Pipeline pipeline({.columns = table.tags(), .counters = options.counters, .settings = options.model},
+                    parallel);
   VectorPrinter printer(table.label_name(), parallel);
   std::vector<std::string> labels;  // Of the rows that are not yet printed.
   std::size_t printed = 0;
@@ -26,27 +34,38 @@ void reduce_as_live(InputTable& table, const ModelSettings& settings, const Para
     pipeline.apply(std::move(chunk.rows), print_batch);
   }
   pipeline.apply(Flush{}, print_batch);
+  report_totalisers(table, pipeline.windows().totalisers());
 }
 
-Model learn_whole(InputTable& table, const ModelSettings& settings, const Parallel& parallel, Spool& spool) {
-  Learner learner(table.tags().size(), settings, parallel, Learner::Input::whole_file);
-  for (TableChunk chunk; table.next(chunk, settings.window);) {
-    learner.learn(chunk.rows.view());
+Model learn_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel, Spool& spool,
+                  Totalisers& totalisers) {
+  Learner learner(table.tags().size(), options.model, parallel, Learner::Input::whole_file);
+  CounterRates rates;
+  rates.find(options.counters, table.tags());
+  for (TableChunk chunk; table.next(chunk, options.model.window);) {
+    rates.apply(chunk.rows);
     spool.write(chunk);
+    if (!options.model.keeps_totalisers) totalisers.observe(chunk.rows.view(), chunk.rows.tags);
+    totalisers.hide_in(chunk.rows);
+    learner.learn(chunk.rows.view());
   }
   table.require_rows(2);
   return learner.model(learner.choose_axes());
 }
 
-void reduce_whole(InputTable& table, const ModelSettings& settings, const Parallel& parallel) {
+void reduce_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel) {
   Spool spool;
-  const Model model = learn_whole(table, settings, parallel, spool);
+  Totalisers totalisers;
+  const Model model = learn_whole(table, options, parallel, spool, totalisers);
+  report_totalisers(table, totalisers);
   VectorPrinter printer(table.label_name(), parallel);
   Progress progress;
   std::uint64_t rows = 0;
   spool.rewind();
   for (TableChunk chunk; spool.read(chunk);) {
+    totalisers.hide_in(chunk.rows);
     VectorBatch batch = model.project(chunk.rows.view(), parallel);
+    totalisers.correct(batch.coverage, model.tags());
     batch.time_ns = chunk.rows.time_ns;
     printer.print_rows(batch, batch.size(), chunk.labels);
     rows += batch.size();
@@ -57,11 +76,11 @@ void reduce_whole(InputTable& table, const ModelSettings& settings, const Parall
 }  // namespace
 
 void reduce(const ReduceOptions& options) {
-  InputTable table(options.table, options.as_live ? "reducing" : "learning");
-  table.require_room_for(options.model);
   const WorkerPool workers(options.threads);
-  (options.as_live ? reduce_as_live : reduce_whole)(table, options.model, workers);
-  table.require_no_faults();
+  InputTable table(options.table, options.as_live ? "reducing" : "learning", workers);
+  table.require_room_for(options.model);
+  (options.as_live ? reduce_as_live : reduce_whole)(table, options, workers);
+  table.finish();
 }
 
 }  // namespace mife

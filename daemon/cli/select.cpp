@@ -84,7 +84,7 @@ std::vector<std::size_t> find_subset(const InputTable& table, const std::vector<
   return subset;
 }
 
-SelectionReport select_on_codes(InputTable& table, const SelectOptions& options) {
+SelectionReport select_on_codes(InputTable& table, const SelectOptions& options, const Parallel& workers) {
   constexpr std::size_t label_buckets = 65'536;
   const std::vector<std::size_t> subset = find_subset(table, options.subset);
   LabelTally labels(label_buckets);
@@ -93,7 +93,6 @@ SelectionReport select_on_codes(InputTable& table, const SelectOptions& options)
   const Binning binning = fit_bins(table, options.bins, spool,
                                    [&](const TableChunk& chunk) { labels.add(labels_of(chunk), moved); });
   const LabelTally::Classes classes = labels.classes(options.bins);
-  const WorkerPool workers(options.threads);
   CodedTable coded(table.tags().size(), options.bins, classes.names.size(), workers);
   code_rows(spool, binning, labels, classes, coded);
 
@@ -117,12 +116,15 @@ void keep_best(Selection& selection, std::size_t count) {
 void select_tags(const SelectOptions& options) {
   if (!options.subset.empty() && options.method != "eva")
     throw std::invalid_argument("--subset goes with --method eva");
-  InputTable table(options.input, "reading");
+  if (options.woe && options.method != "iv") throw std::invalid_argument("--woe goes with --method iv");
+  const WorkerPool workers(options.threads);
+  InputTable table(options.input, "reading", workers);
   if (!table.label_name())
     table.fail(options.input.stream ? "has no label. Set label: in its settings, or give --label"
                                     : "name its label column with --label");
   try {
-    SelectionReport report = (options.method == "iv" ? select_in_one_pass : select_on_codes)(table, options);
+    SelectionReport report = options.method == "iv" ? select_in_one_pass(table, options)
+                                                    : select_on_codes(table, options, workers);
     if (options.count) keep_best(report.selection, *options.count);
     print_selection(report, options);
   } catch (const TooFewRows& problem) {
@@ -130,7 +132,7 @@ void select_tags(const SelectOptions& options) {
   } catch (const UnusableLabel& problem) {
     table.fail(problem.what());
   }
-  table.require_no_faults();
+  table.finish();
 }
 
 }  // namespace mife

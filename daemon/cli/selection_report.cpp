@@ -3,18 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "daemon/cli/terminal.h"
+#include "daemon/http/json.h"
 
 namespace mife {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string text_of(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 Json selected_names(const SelectionReport& report) {
   Json names = Json::array();

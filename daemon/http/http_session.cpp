@@ -1,25 +1,32 @@
 #include "daemon/net/sessions.h"
 
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <boost/url/parse.hpp>
 #include <sstream>
 
 #include "daemon/http/routes.h"
+#include "daemon/stream/frame_gate.h"
 #include "proto/address.h"
 
 namespace mife {
 namespace {
 
 namespace http = boost::beast::http;
+using namespace std::chrono_literals;
+using Parser = http::request_parser<http::string_body>;
 
-std::string text_of(const HttpReply& reply) {
+constexpr std::size_t max_body_bytes = max_frame_bytes;
+
+std::string text_of(const HttpReply& reply, bool keep_alive) {
   http::response<http::string_body> response(static_cast<http::status>(reply.status), 11, reply.body);
-  response.set(http::field::content_type, std::string(reply.content_type));
+  if (!reply.body.empty()) response.set(http::field::content_type, std::string(reply.content_type));
+  if (reply.status == 503) response.set(http::field::retry_after, "1");
   response.set("X-Content-Type-Options", "nosniff");
-  response.keep_alive(false);
+  response.set("X-Influxdb-Version", "1.8-mife");  // Influx clients look for it in the answer to a ping.
+  response.keep_alive(keep_alive);
   response.prepare_payload();
   return (std::ostringstream() << response).str();
 }
@@ -34,59 +41,122 @@ bool names_this_machine(const std::string& host_header) {
   return host == "localhost" || !not_numeric;
 }
 
-// One request to a connection.
 class HttpSession : public Session {
  public:
-  HttpSession(tcp::socket connection, Registry& registry)
-      : Session(std::move(connection)), registry_(registry) {}
+  HttpSession(tcp::socket connection, Registry& registry, FrameGate& bodies)
+      : Session(std::move(connection)), registry_(registry), bodies_(bodies) {}
 
   awaitable<void> run() override {
-    close_after(greeting_patience);
-    boost::beast::flat_buffer buffer;
-    http::request_parser<http::empty_body> parser;
-    const auto [error, bytes] = co_await http::async_read_header(socket(), buffer, parser, as_result);
-    if (error) {
-      reply_ = {400, "bad request: " + error.message() + "\n"};
-    } else {
-      answer(parser.get());
+    for (auto patience = greeting_patience; keep_alive_ && !is_stopping_; patience = 2min) {
+      close_after(patience);
+      reply_ = {.status = 0};
+      co_await take_request();
+      pass_.reset();
+      if (reply_.status == 0) break;
+      close_after(1min);
+      co_await write(text_of(reply_, keep_alive_ && !is_stopping_));
     }
-    close_after(answer_patience + greeting_patience);
-    if (reply_.status == 0) co_await answered_.wait(answer_patience);
-    if (reply_.status == 0) reply_ = {503, "the stream's worker did not answer in time\n"};
-    co_await write(text_of(reply_));
     co_await close_gently();
   }
 
- private:
-  std::string refusal(const std::string& reason) const override { return text_of({503, reason + "\n"}); }
-
-  void answer(const http::request<http::empty_body>& request) {
-    if (socket().local_endpoint().address().is_loopback() &&
-        !names_this_machine(request[http::field::host])) {
-      reply_ = {403, "on loopback, the Host header must be localhost or an IP address\n"};
-    } else if (request.method() != http::verb::get) {
-      reply_ = {405, "only GET is served\n"};
-    } else {
-      const std::string_view target = request.target();
-      route(target.substr(0, target.find('?')), registry_, [this, alive = weak_from_this()](HttpReply reply) {
-        if (alive.expired()) return;
-        reply_ = std::move(reply);
-        answered_.notify();
-      });
-    }
+  void wind_down() override {
+    is_stopping_ = true;
+    if (is_answering_) return close_after(2s);
+    close();
   }
 
-  static constexpr std::chrono::seconds answer_patience{100};
+ private:
+  std::string refusal(const std::string& reason) const override {
+    return text_of({503, reason + "\n"}, false);
+  }
 
-  HttpReply reply_{.status = 0};
-  Signal answered_{socket().get_executor()};
+  awaitable<void> take_request() {
+    keep_alive_ = false;
+    Parser parser;
+    parser.body_limit(max_body_bytes);
+    auto [error, bytes] = co_await http::async_read_header(socket(), buffer_, parser, as_result);
+    if (!error && !is_allowed(parser.get())) co_return;
+    if (!error && !parser.is_done()) {
+      co_await wait_for_room(parser.content_length().value_or(max_body_bytes / 4));
+      close_after(1min);
+      if (parser.get()[http::field::expect] == "100-continue")
+        co_await write(std::string("HTTP/1.1 100 Continue\r\n\r\n"));
+      std::tie(error, bytes) = co_await http::async_read(socket(), buffer_, parser, as_result);
+    }
+    if (error == http::error::body_limit) reply_ = {413, "the body is larger than the limit of 16 MiB\n"};
+    if (error && error != http::error::body_limit && parser.got_some())
+      reply_ = {400, "bad request: " + error.message() + "\n"};
+    if (error) co_return;
+    keep_alive_ = parser.keep_alive();
+    co_await answer(parser.release());
+  }
+
+  bool is_allowed(const http::request<http::string_body>& request) {
+    const std::string host = request[http::field::host];
+    const std::string origin = request[http::field::origin];
+    if (socket().local_endpoint().address().is_loopback() && !names_this_machine(host)) {
+      reply_ = {403, "on loopback, the Host header must be localhost or an IP address\n"};
+    } else if (!origin.empty() && !origin.ends_with("://" + host)) {
+      reply_ = {403, "requests from other web pages are refused\n"};
+    }
+    return reply_.status == 0;
+  }
+
+  awaitable<void> wait_for_room(std::size_t body_bytes) {
+    if (body_bytes <= FrameReader::read_ahead_bytes) co_return;
+    pass_ = std::make_unique<FrameGate::Pass>(bodies_, body_bytes, Task([this] { news_.notify(); }));
+    while (!pass_->is_open() && socket().is_open()) co_await news_.wait(1s);
+  }
+
+  awaitable<void> answer(http::request<http::string_body> message) {
+    const auto target = boost::urls::parse_origin_form(message.target());
+    if (!target) {
+      reply_ = {400, "bad request: its address cannot be read\n"};
+      co_return;
+    }
+    HttpRequest request{.method = message.method_string(),
+                        .path = target->path(),
+                        .encoding = message[http::field::content_encoding],
+                        .body = std::move(message.body()),
+                        .peer_host = peer().host};
+    for (const auto& parameter : target->params()) request.query[parameter.key] = parameter.value;
+    is_answering_ = true;
+    route(request, registry_, respond_to(++requests_));
+    // Telegraf gives up after 5 s. A write that it sends again is harmless, as readings carry their times.
+    const auto deadline = std::chrono::steady_clock::now() + (request.path.ends_with("/write") ? 4s : 100s);
+    request = {};
+    close_after(2min);
+    while (reply_.status == 0 && std::chrono::steady_clock::now() < deadline)
+      co_await news_.wait(deadline - std::chrono::steady_clock::now());
+    if (reply_.status == 0) reply_ = {503, "the stream did not answer in time, so try again\n"};
+    ++requests_;
+    is_answering_ = false;
+  }
+
+  Respond respond_to(std::uint64_t number) {
+    return [this, alive = weak_from_this(), number](HttpReply reply) {
+      if (alive.expired() || number != requests_) return;
+      reply_ = std::move(reply);
+      news_.notify();
+    };
+  }
+
   Registry& registry_;
+  FrameGate& bodies_;
+  boost::beast::flat_buffer buffer_;
+  Signal news_{socket().get_executor()};
+  std::unique_ptr<FrameGate::Pass> pass_;
+  HttpReply reply_;
+  std::uint64_t requests_ = 0;
+  bool keep_alive_ = true;
+  bool is_answering_ = false;
+  bool is_stopping_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<Session> make_http_session(tcp::socket socket, Registry& registry) {
-  return std::make_shared<HttpSession>(std::move(socket), registry);
+std::shared_ptr<Session> make_http_session(tcp::socket socket, Registry& registry, FrameGate& bodies) {
+  return std::make_shared<HttpSession>(std::move(socket), registry, bodies);
 }
 
 }  // namespace mife

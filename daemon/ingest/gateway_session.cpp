@@ -1,29 +1,24 @@
-#include <fmt/core.h>
-
-#include "daemon/ingest/rows_decoder.h"
+#include "daemon/ingest/sender.h"
 #include "daemon/net/sessions.h"
-#include "daemon/stream/registry.h"
-#include "daemon/stream/stream.h"
 #include "mife/v1/stream.pb.h"
-#include "proto/names.h"
 
 namespace mife {
 namespace {
 
+using namespace std::chrono_literals;
+
 // Room for the most tags with the longest names.
 constexpr std::size_t max_hello_bytes = std::size_t{3} << 20U;
 
-constexpr std::chrono::seconds last_sync_patience(3);
-
-std::int64_t now_ns() {
-  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-}
+// After its first request a gateway may be silent for hours, as steady tags are.
+constexpr auto first_request_patience = 2min;
+constexpr auto last_sync_patience = 3s;
 
 // Reading and replying run side by side, so that a gateway that ignores its Acks is not held up by them.
 class GatewaySession : public Session {
  public:
-  GatewaySession(tcp::socket connection, Registry& registry, ConnectedRuns& runs)
-      : Session(std::move(connection)), registry_(registry), runs_(runs) {}
+  GatewaySession(tcp::socket connection, Registry& registry, ConnectedSenders& connected)
+      : Session(std::move(connection)), registry_(registry), connected_(connected) {}
 
   awaitable<void> run() override {
     try {
@@ -32,14 +27,17 @@ class GatewaySession : public Session {
       reason_ = error.what();
     }
     pass_.reset();
-    leave_stream();
+    const bool was_welcomed = std::exchange(sender_, nullptr) != nullptr;
     finished_reading_ = true;
     close_after(greeting_patience);
     reply_due_.notify();
-    if (!welcomed_) co_await send_replies();
+    if (!was_welcomed) co_await send_replies(std::string());
   }
 
-  void wind_down() override { stop_reading(); }
+  void wind_down() override {
+    if (sender_) sender_->stay_present();
+    stop_reading();
+  }
 
  private:
   std::string refusal(const std::string& reason) const override {
@@ -53,15 +51,14 @@ class GatewaySession : public Session {
     limit_reading_to(greeting_patience);
     auto bytes = co_await read_message();
     if (!bytes) co_return;
-    cancel_deadline();
-    const RowsDecoder decoder = greet(*bytes);
+    start(send_replies(greet(*bytes)));
     reader().set_max_bytes(max_frame_bytes);
-    welcomed_ = true;
-    resume_after_ = stream_->last_sequence(run_);
-    start(send_replies());
+    reader().shrink();
+    close_after(first_request_patience);
 
     for (bytes = co_await read_message(); bytes; bytes = co_await read_message()) {
-      submit(decode(*bytes, decoder));
+      cancel_deadline();
+      submit(*bytes);
       while (submitting_) co_await admitted_.wait();
       pass_.reset();
       if (error_code gone; socket().available(gone) == 0) reader().shrink();
@@ -71,76 +68,57 @@ class GatewaySession : public Session {
   }
 
   awaitable<void> make_room_for(std::size_t frame_bytes) override {
-    if (stream_ == nullptr || pass_ || frame_bytes <= FrameReader::read_ahead_bytes) co_return;
-    pass_ = std::make_unique<FrameGate::Pass>(stream_->frame_gate(), frame_bytes,
+    if (!sender_ || pass_ || frame_bytes <= FrameReader::read_ahead_bytes) co_return;
+    pass_ = std::make_unique<FrameGate::Pass>(sender_->stream().frame_gate(), frame_bytes,
                                               Task([this] { admitted_.notify(); }));
-    while (!pass_->is_open() && !has_stopped_reading()) co_await admitted_.wait(std::chrono::seconds(1));
+    while (!pass_->is_open() && !has_stopped_reading()) co_await admitted_.wait(1s);
   }
 
-  RowsDecoder greet(std::string_view bytes) {
+  // Returns the Welcome.
+  std::string greet(std::string_view bytes) {
     v1::IngestRequest request;
     parse_message(bytes, request);
     if (!request.has_hello()) throw ProtocolError("the first request must be Hello");
-    const v1::Hello& hello = request.hello();
-    if (hello.source().size() > max_name_bytes) {
-      throw ProtocolError(fmt::format("a source's name may have at most {} bytes", max_name_bytes));
-    }
-    const std::vector<std::string> tags = tags_of(hello);
-    stream_ = &registry_.open(hello.stream(), tags);
-    check_stream();
-    const auto others =
-        stream_->settings().tags.empty() ? RowsDecoder::OtherTags::refuse : RowsDecoder::OtherTags::leave_out;
-    RowsDecoder decoder(tags, stream_->definition().columns(), others);
-    run_ = {hello.source(), hello.run()};
-    take_over_run();
-    return decoder;
+    sender_ = std::make_unique<Sender>(request.hello(), peer().host, registry_, connected_, [this] {
+      reason_ = "a newer connection of the same run has replaced this one";
+      stop_reading();
+    });
+    v1::IngestReply reply;
+    reply.mutable_welcome()->set_last_sequence(sender_->stream().runs().last_sequence(sender_->run()));
+    reply.mutable_welcome()->set_max_frame_bytes(max_frame_bytes);
+    return frame_of(reply);
   }
 
-  Request decode(std::string_view bytes, const RowsDecoder& decoder) const {
+  void submit(std::string_view bytes) {
+    check_stream();
     v1::IngestRequest message;
     parse_message(bytes, message);
-    if (message.sequence() != 0 && run_.number == 0)
-      throw ProtocolError("a sequence number needs Hello.run to be set");
-    if (message.has_rows()) return {decoder.decode(message.rows(), now_ns()), run_, message.sequence()};
-    if (message.has_flush()) return {Flush{}, run_, message.sequence()};
-    if (message.has_hello()) throw ProtocolError("a connection takes only one Hello");
-    if (message.has_readings()) throw ProtocolError("this version does not take Readings. Send whole Rows");
-    throw ProtocolError("malformed request: it is empty, or of a kind that this version does not know");
-  }
-
-  void submit(Request request) {
-    check_stream();
-    submitting_ = true;
-    const std::uint64_t sequence = request.sequence;
+    Request request = sender_->decode(message);
     const auto admitted = [this](bool has_place) {
       was_released_ = !has_place;
       unsynced_ -= has_place ? 0 : 1;
       submitting_ = false;
       admitted_.notify();
     };
-    const auto durable = [this, alive = weak_from_this(), sequence] {
+    const auto durable = [this, alive = weak_from_this(), sequence = request.sequence] {
       if (alive.expired()) return;
       --unsynced_;
       ack_due_ = std::max(ack_due_, sequence);
       reply_due_.notify();
     };
+    submitting_ = true;
     ++unsynced_;
-    stream_->submit(std::move(request), {admitted, durable});
+    sender_->stream().submit(std::move(request), {admitted, durable});
   }
 
-  awaitable<void> send_replies() {
+  awaitable<void> send_replies(std::string welcome) {
+    if (!welcome.empty()) co_await write(std::move(welcome));
     v1::IngestReply reply;
-    if (welcomed_) {
-      reply.mutable_welcome()->set_last_sequence(resume_after_);
-      reply.mutable_welcome()->set_max_frame_bytes(max_frame_bytes);
-      co_await write(frame_of(reply));
-    }
     while (ack_due_ != 0 || !finished_reading_ || unsynced_ > 0) {
       if (ack_due_ == 0) {
         // What the disk does not take in time is left to the source's next connection.
         const bool was_finished = finished_reading_;
-        const bool has_news =
-            co_await reply_due_.wait(was_finished ? last_sync_patience : std::chrono::hours(1));
+        const bool has_news = co_await reply_due_.wait(was_finished ? last_sync_patience : 1h);
         if (was_finished && !has_news) break;
         continue;
       }
@@ -155,36 +133,17 @@ class GatewaySession : public Session {
   }
 
   void check_stream() const {
-    if (!stream_->failure().empty()) throw ProtocolError(stream_->failure());
-  }
-
-  void take_over_run() {
-    if (run_.number == 0) return;
-    const auto earlier = std::exchange(runs_[{stream_->name(), run_}], weak_from_this()).lock();
-    if (!earlier) return;
-    auto& replaced = static_cast<GatewaySession&>(*earlier);
-    replaced.reason_ = "a newer connection of the same run has replaced this one";
-    replaced.stop_reading();
-  }
-
-  void leave_stream() {
-    if (stream_ == nullptr) return;
-    const auto entry = runs_.find({stream_->name(), run_});
-    if (entry != runs_.end() && entry->second.lock().get() == this) runs_.erase(entry);
-    registry_.release(*std::exchange(stream_, nullptr));
+    if (!sender_->stream().failure().empty()) throw ProtocolError(sender_->stream().failure());
   }
 
   Registry& registry_;
-  ConnectedRuns& runs_;
-  Stream* stream_ = nullptr;
-  Run run_;
+  ConnectedSenders& connected_;
+  std::unique_ptr<Sender> sender_;
   Signal admitted_{socket().get_executor()};
   Signal reply_due_{socket().get_executor()};
-  std::uint64_t resume_after_ = 0;
+  std::unique_ptr<FrameGate::Pass> pass_;
   std::uint64_t ack_due_ = 0;
   std::size_t unsynced_ = 0;
-  std::unique_ptr<FrameGate::Pass> pass_;
-  bool welcomed_ = false;
   bool submitting_ = false;
   bool was_released_ = false;
   bool finished_reading_ = false;
@@ -193,8 +152,9 @@ class GatewaySession : public Session {
 
 }  // namespace
 
-std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Registry& registry, ConnectedRuns& runs) {
-  return std::make_shared<GatewaySession>(std::move(socket), registry, runs);
+std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Registry& registry,
+                                              ConnectedSenders& connected) {
+  return std::make_shared<GatewaySession>(std::move(socket), registry, connected);
 }
 
 }  // namespace mife

@@ -12,7 +12,7 @@ namespace mife {
 Session::Session(tcp::socket socket) : socket_(std::move(socket)), deadline_(socket_.get_executor()) {
   error_code gone;
   const tcp::endpoint remote = socket_.remote_endpoint(gone);
-  peer_ = Address{remote.address().to_string(), remote.port()}.text();
+  peer_ = Address{remote.address().to_string(), remote.port()};
   cancel_deadline();
   set_tcp_options(socket_.native_handle());
   // Ends a peer that takes none of what is sent to it. Keep-alive covers only a silent line.
@@ -21,7 +21,7 @@ Session::Session(tcp::socket socket) : socket_(std::move(socket)), deadline_(soc
 }
 
 void Session::turn_away(const std::string& reason) {
-  warn_throttled("refused " + peer_ + ": " + reason);
+  warn_throttled("refused " + peer_.text() + ": " + reason);
   error_code ignored;
   std::ignore = socket_.non_blocking(true, ignored);
   socket_.write_some(asio::buffer(refusal(reason)), ignored);
@@ -29,7 +29,7 @@ void Session::turn_away(const std::string& reason) {
 }
 
 awaitable<void> Session::refuse(std::string reason) {
-  warn_throttled("refused " + peer_ + ": " + reason);
+  warn_throttled("refused " + peer_.text() + ": " + reason);
   close_after(greeting_patience);
   co_await write(refusal(reason));
   co_await close_gently();

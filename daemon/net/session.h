@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/net/asio.h"
+#include "proto/address.h"
 #include "proto/framing.h"
 
 namespace mife {
@@ -58,6 +59,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   void start(awaitable<void> work) { spawn(socket_.get_executor(), std::move(work), shared_from_this()); }
   tcp::socket& socket() { return socket_; }
+  const Address& peer() const { return peer_; }
   FrameReader& reader() { return reader_; }
 
  private:
@@ -65,7 +67,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void at_deadline(std::chrono::nanoseconds patience, void (*action)(Session&));
 
   tcp::socket socket_;
-  std::string peer_;
+  Address peer_;
   FrameReader reader_;
   asio::steady_timer deadline_;
   asio::cancellation_signal cancel_read_;

@@ -3,21 +3,20 @@
 
 #include <map>
 #include <memory>
-#include <string>
-#include <utility>
+#include <set>
 
 #include "daemon/net/session.h"
-#include "daemon/stream/run_table.h"
 
 namespace mife {
 
+class FrameGate;
 class Registry;
+class Sender;
+class Stream;
 
-// The connection that each run of a source has to a stream.
-using ConnectedRuns = std::map<std::pair<std::string, Run>, std::weak_ptr<Session>>;
-
-std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Registry& registry, ConnectedRuns& runs);
+std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Registry& registry,
+                                              std::map<const Stream*, std::set<Sender*>>& connected);
 std::shared_ptr<Session> make_consumer_session(tcp::socket socket, Registry& registry);
-std::shared_ptr<Session> make_http_session(tcp::socket socket, Registry& registry);
+std::shared_ptr<Session> make_http_session(tcp::socket socket, Registry& registry, FrameGate& bodies);
 
 }  // namespace mife

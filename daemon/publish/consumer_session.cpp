@@ -33,6 +33,8 @@ class ConsumerSession : public Session {
     }
     if (!reason.empty()) co_return co_await refuse(reason);
     co_await publish();
+    if (!stretch_.failure.empty())
+      co_return co_await refuse(fmt::format("row {} cannot be read: {}", row_, stretch_.failure));
     co_await close_gently();
   }
 
@@ -67,7 +69,8 @@ class ConsumerSession : public Session {
                       row_, request.epoch(), request.stream()));
     }
     const Stream* stream = registry_.find(request.stream());
-    const std::uint64_t rows = stream != nullptr ? stream->status().ingest.rows : 0;
+    const std::uint64_t rows =
+        stream != nullptr && !stream->status().takes_readings ? stream->status().rows_in() : 0;
     if (rows > 0 && row_ > rows) {
       throw ProtocolError(fmt::format("row {} is not in the history of stream {}, which has {} rows", row_,
                                       request.stream(), rows));
@@ -82,9 +85,9 @@ class ConsumerSession : public Session {
       request_rows();
       while (is_reading_) co_await news_.wait();
       const bool has_rows = stretch_.end_row > row_;
-      if (!has_rows && winding_down_) co_return;
+      if (!stretch_.failure.empty() || (!has_rows && winding_down_)) co_return;
       if (has_rows) {
-        connected = co_await send(std::exchange(stretch_, {}));
+        connected = co_await send_stretch();
       } else if (Clock::now() >= heartbeat_due) {
         connected = co_await write(heartbeat_frame());
       } else {
@@ -105,7 +108,9 @@ class ConsumerSession : public Session {
     });
   }
 
-  awaitable<bool> send(Feed::Stretch stretch) {
+  // Not a parameter: g++ 12 destroys an aggregate twice if it is made within a co_await.
+  awaitable<bool> send_stretch() {
+    const Feed::Stretch stretch = std::exchange(stretch_, {});
     std::deque<std::string> gaps;
     std::vector<std::string_view> frames;
     for (const Chunk& chunk : stretch.chunks) {

@@ -26,7 +26,7 @@ void Feed::attach(AsyncLog& log, std::uint64_t epoch, std::span<const Chunk> unl
 void Feed::append(const Chunk& chunk) {
   log_->queue(record_of(chunk));
   epoch_ = chunk.epoch;
-  next_row_ = logged_end_ = chunk.end_row;
+  next_row_ = chunk.end_row;
   bytes_ += bytes_held(chunk);
   recent_.push_back(chunk);
   while (bytes_ > recent_bytes_ && recent_.size() > 1 && recent_.front().end_row <= log_->durable_end()) {
@@ -39,13 +39,14 @@ void Feed::append(const Chunk& chunk) {
 void Feed::read(std::uint64_t row, const std::function<void(Stretch)>& done) {
   const std::uint64_t first_recent = recent_.empty() ? next_row_ : recent_.front().first_row;
   if (row < first_recent && log_ != nullptr && log_->is_stored()) {
-    log_->read(row, [row, first_recent, done](const AsyncLog::Records& records) {
-      Stretch stretch{.end_row = records ? first_recent : row};
-      for (const Record& record : records.value_or(std::vector<Record>()))
-        stretch.chunks.push_back(chunk_from(chunk_of(record), row));
-      if (!stretch.chunks.empty()) stretch.end_row = stretch.chunks.back().end_row;
-      done(std::move(stretch));
-    });
+    log_->read(row,
+               [row, first_recent, done](const std::vector<Record>& records, const std::string& failure) {
+                 Stretch stretch{.end_row = first_recent, .failure = failure};
+                 for (const Record& record : records)
+                   stretch.chunks.push_back(chunk_from(chunk_of(record), row));
+                 if (!stretch.chunks.empty()) stretch.end_row = stretch.chunks.back().end_row;
+                 done(std::move(stretch));
+               });
     return;
   }
   Stretch stretch{.end_row = std::max(row, next_row_)};

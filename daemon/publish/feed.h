@@ -21,6 +21,7 @@ class Feed {
   struct Stretch {
     std::vector<Chunk> chunks;
     std::uint64_t end_row = 0;
+    std::string failure;
   };
 
   Feed(std::uint64_t first_epoch, std::size_t recent_bytes)
@@ -31,7 +32,7 @@ class Feed {
 
   void append(const Chunk& chunk);
 
-  // Calls `done` at once, or after reading the log. It gets no rows if there are none yet, or the disk fails.
+  // Calls `done` at once, or after reading the log. It gets no rows if there are none yet.
   void read(std::uint64_t row, const std::function<void(Stretch)>& done);
 
   // `wake` is called after each append, until `unwatch`.
@@ -39,7 +40,6 @@ class Feed {
   void unwatch(const void* consumer) { watchers_.erase(consumer); }
 
   std::uint64_t next_row() const { return next_row_; }
-  std::uint64_t logged_end() const { return logged_end_; }  // Of the vectors handed to the log.
   std::uint64_t first_epoch() const { return first_epoch_; }
   std::uint64_t epoch() const { return epoch_; }
   std::size_t consumers() const { return watchers_.size(); }
@@ -54,7 +54,6 @@ class Feed {
   AsyncLog* log_ = nullptr;
   std::size_t bytes_ = 0;
   std::uint64_t next_row_ = 0;
-  std::uint64_t logged_end_ = 0;
   std::uint64_t gaps_ = 0;
   std::deque<Chunk> recent_;
   std::map<const void*, Task> watchers_;

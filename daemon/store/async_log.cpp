@@ -16,6 +16,7 @@ AsyncLog::AsyncLog(std::unique_ptr<Log> log, Executor disk, Executor network, Ta
       durable_end_(log_ ? log_->end() : 0) {}
 
 void AsyncLog::queue(Record record) {
+  queued_end_ = record.end();
   if (!log_) {
     durable_end_ = record.end();
     return;
@@ -56,10 +57,10 @@ void AsyncLog::retry() {
   flush();
 }
 
-void AsyncLog::read(std::uint64_t position, std::function<void(Records)> done) {
-  const auto records = std::make_shared<Records>();
+void AsyncLog::read(std::uint64_t position, ReadDone done) {
+  const auto records = std::make_shared<std::vector<Record>>();
   run([records, position](Log& log) { *records = log.read(position); },
-      [records, done = std::move(done)](const std::string& /*failure*/) { done(std::move(*records)); });
+      [records, done = std::move(done)](const std::string& failure) { done(*records, failure); });
 }
 
 void AsyncLog::run(std::function<void(Log&)> work, std::function<void(const std::string&)> done) {

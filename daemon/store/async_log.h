@@ -3,7 +3,6 @@
 #include <deque>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,9 +28,8 @@ class AsyncLog {
   void flush();
   void retry();
 
-  // Nothing on a failure.
-  using Records = std::optional<std::vector<Record>>;
-  void read(std::uint64_t position, std::function<void(Records)> done);
+  using ReadDone = std::function<void(const std::vector<Record>&, const std::string& failure)>;
+  void read(std::uint64_t position, ReadDone done);
 
   template <class Limit>
   void trim(Limit limit) {
@@ -40,12 +38,13 @@ class AsyncLog {
 
   bool is_stored() const { return log_ != nullptr; }
   std::uint64_t durable_end() const { return durable_end_; }
+  std::uint64_t queued_end() const { return queued_end_; }
   std::size_t queued_bytes() const { return queued_bytes_; }
   bool is_idle() const { return jobs_.empty(); }
 
   // Why the last append failed. Empty if it did not.
   const std::string& problem() const { return problem_; }
-  std::vector<std::string> take_damage() { return std::exchange(damage_, {}); }
+  std::vector<Damage> take_damage() { return std::exchange(damage_, {}); }
 
  private:
   struct Job {
@@ -65,10 +64,11 @@ class AsyncLog {
   std::deque<Record> queued_;
   std::size_t queued_bytes_ = 0;
   std::uint64_t durable_end_;
+  std::uint64_t queued_end_ = 0;
   bool appending_ = false;
   bool may_append_ = true;
   std::string problem_;
-  std::vector<std::string> damage_;
+  std::vector<Damage> damage_;
 };
 
 }  // namespace mife

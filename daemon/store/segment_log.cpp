@@ -56,10 +56,15 @@ void SegmentLog::mend_tail() {
   end_ = kept == 0 ? last.first : records[kept - 1].position + records[kept - 1].count;
   const std::uint64_t kept_bytes = kept == 0 ? 0 : records[kept - 1].end_offset();
 
-  // Whole records after the hole leave room for doubt, so such a tail is kept for a person to look at.
-  if (kept < records.size()) set_aside(last);
+  // Whole records after the hole leave room for doubt, and a header is synced before anything follows it.
+  const std::uint64_t cut_bytes = last.bytes - std::min(last.bytes, std::max(kept_bytes, file_header_bytes));
+  const bool is_in_doubt = cut_bytes > 0 && (kept < records.size() || last.version == 0);
+  if (is_in_doubt) set_aside(last, kept_bytes, {.first = end_, .bytes = cut_bytes});
   const auto file = disk_.open(path_of(last));
-  if (kept == records.size() && kept > 0 && kept_bytes < last.bytes) file->truncate(kept_bytes);
+  if (!is_in_doubt && cut_bytes > 0) {
+    file->truncate(last.bytes - cut_bytes);
+    damage_.push_back({.first = end_, .bytes = cut_bytes});
+  }
   last.bytes = kept_bytes;
   // After a mere kill, what was read may have come from the cache. It is about to be relied on.
   file->sync();
@@ -140,7 +145,8 @@ void SegmentLog::read_segment(Segment& segment, std::uint64_t position, std::uin
     const auto bytes = read_bytes(segment, 0, segment.bytes);
     for (const FoundRecord& found : find_records(*bytes, file_header_bytes, segment.first))
       segment.mark(found.position, found.offset);
-    if (segment.version == 0) set_aside(segment);
+    if (segment.version == 0)
+      set_aside(segment, 0, {.first = segment.first, .end = segment.first, .bytes = file_header_bytes});
   }
   auto mark =
       std::ranges::upper_bound(segment.marks, std::max(position, segment.first), {}, &Mark::position) - 1;
@@ -148,16 +154,23 @@ void SegmentLog::read_segment(Segment& segment, std::uint64_t position, std::uin
     const std::uint64_t end = mark + 1 == segment.marks.end() ? segment.bytes : mark[1].offset;
     const auto bytes = read_bytes(segment, std::min(mark->offset, end), end);
     std::size_t whole_up_to = 0;
+    std::uint64_t next = mark->position;
+    const auto hole_up_to = [&](std::size_t offset, std::uint64_t end_position) {
+      if (offset != whole_up_to)
+        set_aside(segment, mark->offset + whole_up_to,
+                  {.first = next, .end = std::min(limit, end_position), .bytes = offset - whole_up_to});
+    };
     for (const FoundRecord& found : find_records(*bytes, 0, mark->position)) {
-      if (found.offset != whole_up_to) set_aside(segment);
+      hole_up_to(found.offset, found.position);
       if (found.position >= limit) return;
       whole_up_to = found.end_offset();
+      next = found.position + found.count;
       const std::uint32_t version = segment.version != 0 ? segment.version : format_version;
       if (found.count > 0 && found.position + found.count > position)
         records.push_back({found.position, found.count, {{found.payload, bytes}}, version});
       if (found.position + found.count >= limit) return;
     }
-    if (whole_up_to != bytes->size()) set_aside(segment);
+    hole_up_to(bytes->size(), mark + 1 == segment.marks.end() ? limit : mark[1].position);
   }
 }
 
@@ -188,14 +201,15 @@ void SegmentLog::trim(Retention retention) {
   }
 }
 
-std::vector<std::string> SegmentLog::take_damage() {
+std::vector<Damage> SegmentLog::take_damage() {
   return std::exchange(damage_, {});
 }
 
-void SegmentLog::set_aside(Segment& segment) {
-  if (segment.is_set_aside) return;
-  damage_.push_back(keep_aside(disk_, path_of(segment), damaged_folder_));
-  segment.is_set_aside = true;
+void SegmentLog::set_aside(Segment& segment, std::uint64_t offset, Damage damage) {
+  if (std::ranges::count(segment.holes, offset) > 0 || !disk_.open(path_of(segment))) return;
+  damage.place = keep_aside(disk_, path_of(segment), damaged_folder_);
+  damage_.push_back(std::move(damage));
+  segment.holes.push_back(offset);
 }
 
 Path SegmentLog::path_of(const Segment& segment) const {

@@ -25,7 +25,7 @@ class SegmentLog : public Log {
   std::vector<Record> read(std::uint64_t position) override;
   void trim(std::uint64_t position) override;
   void trim(Retention retention) override;
-  std::vector<std::string> take_damage() override;
+  std::vector<Damage> take_damage() override;
 
  private:
   struct Mark {
@@ -38,8 +38,8 @@ class SegmentLog : public Log {
     std::uint64_t bytes = 0;
     WallTime modified;
     std::uint32_t version = format_version;
-    std::vector<Mark> marks;  // Where reading can start. Empty until the segment is first read.
-    bool is_set_aside = false;
+    std::vector<Mark> marks;           // Where reading can start. Empty until the segment is first read.
+    std::vector<std::uint64_t> holes;  // The offsets of those that have been reported.
 
     void mark(std::uint64_t position, std::uint64_t offset);
   };
@@ -52,7 +52,7 @@ class SegmentLog : public Log {
   void start_segment(std::uint64_t first);
   void read_segment(Segment& segment, std::uint64_t position, std::uint64_t limit,
                     std::vector<Record>& records);
-  void set_aside(Segment& segment);
+  void set_aside(Segment& segment, std::uint64_t offset, Damage damage);
 
   Disk& disk_;
   Path folder_;
@@ -63,7 +63,7 @@ class SegmentLog : public Log {
   std::unique_ptr<File> active_;  // The last segment, while it takes appends.
   WallTime active_since_;
   bool has_failed_tail_ = false;
-  std::vector<std::string> damage_;
+  std::vector<Damage> damage_;
 };
 
 }  // namespace mife

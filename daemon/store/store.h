@@ -42,6 +42,14 @@ struct Retention {
   std::chrono::nanoseconds age{};
 };
 
+// A stretch of a log that could not be read.
+struct Damage {
+  std::string place;  // Where its file has been set aside. Empty for a torn tail, which was cut off.
+  std::uint64_t first = 0;
+  std::uint64_t end = UINT64_MAX;  // Positions. The end of a tail is unknown.
+  std::uint64_t bytes = 0;
+};
+
 class Log {
  public:
   virtual ~Log() = default;
@@ -60,8 +68,8 @@ class Log {
   virtual void trim(std::uint64_t position) = 0;
   virtual void trim(Retention retention) = 0;
 
-  // Where damaged data has been set aside since the last call.
-  virtual std::vector<std::string> take_damage() = 0;
+  // What has been found since the last call.
+  virtual std::vector<Damage> take_damage() = 0;
 };
 
 class Snapshot {
@@ -85,6 +93,7 @@ struct StreamStore {
   std::unique_ptr<Snapshot> checkpoint;
   std::unique_ptr<Log> journal;
   std::unique_ptr<Log> vectors;
+  std::unique_ptr<Log> untimely;  // Readings that are in no row, for export.
 };
 
 class Store {

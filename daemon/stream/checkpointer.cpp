@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "daemon/stream/recovery.h"
-
 namespace mife {
 namespace {
 
@@ -12,30 +10,33 @@ constexpr std::uint64_t journal_per_checkpoint = 8;
 constexpr std::chrono::nanoseconds work_per_checkpoint_byte(20);
 constexpr std::chrono::seconds least_work(1);
 
+template <class Value>
+std::vector<Piece> pieces_of(Value& value) {
+  Archive archive;
+  archive(value);
+  return archive.take_pieces();
+}
+
 }  // namespace
 
 Checkpointer::Draft Checkpointer::draft_of(StreamState& state) {
-  Archive archive;
-  archive(state);
-  return {archive.take_pieces(), state.pipeline.definition(), state.first_epoch, state.position,
-          state.pipeline.rows_in()};
+  return {pieces_of(state), StreamOutline::of(state)};
 }
 
-Checkpointer::Checkpointer(StreamStart& start, AsyncLog& journal, Threads threads,
-                           std::size_t least_journal_bytes, Task changed)
+Checkpointer::Checkpointer(StreamStart& start, AsyncLog& journal, std::vector<AsyncLog*> outputs,
+                           Threads threads, std::size_t least_journal_bytes, Task changed)
     : definition_(std::move(start.store.definition)),
       checkpoint_(std::move(start.store.checkpoint)),
       journal_(journal),
+      outputs_(std::move(outputs)),
       threads_(std::move(threads)),
       least_journal_bytes_(least_journal_bytes),
       changed_(std::move(changed)),
       journal_bytes_(start.replayed_bytes),
       is_urgent_(!start.damage.empty()) {
   if (!start.is_new) return;
-  journal_.prepare_with([file = definition_, pieces = definition_snapshot(start.state->pipeline.definition(),
-                                                                          start.state->first_epoch, 0)] {
-    file->save(pieces);
-  });
+  StreamOutline outline = StreamOutline::of(*start.state);
+  journal_.prepare_with([file = definition_, pieces = pieces_of(outline)] { file->save(pieces); });
 }
 
 void Checkpointer::count_work(std::uint64_t journal_bytes, std::chrono::nanoseconds time) {
@@ -54,27 +55,30 @@ bool Checkpointer::begin_if_due(bool stopping) {
   return true;
 }
 
-void Checkpointer::take(Draft draft, RunTable runs, std::uint64_t vectors_end) {
-  Archive archive;
-  archive(runs);
-  std::ranges::move(archive.take_pieces(), std::back_inserter(draft.pieces));
+void Checkpointer::take(Draft draft, const RunTable& runs) {
+  draft.outline.runs = runs;
+  std::ranges::move(pieces_of(draft.outline.runs), std::back_inserter(draft.pieces));
   last_bytes_ = Record{.payload = draft.pieces}.bytes();
   draft_ = std::move(draft);
-  vectors_end_ = vectors_end;
-  phase_ = Phase::awaiting_vectors;
+  output_ends_.clear();
+  for (const AsyncLog* log : outputs_) output_ends_.push_back(log->queued_end());
+  phase_ = Phase::awaiting_outputs;
   journal_bytes_ = 0;
   work_ = {};
   is_urgent_ = false;
 }
 
-void Checkpointer::advance(const AsyncLog& vectors) {
-  if (phase_ != Phase::awaiting_vectors || vectors.durable_end() < vectors_end_) return;
+void Checkpointer::advance() {
+  if (phase_ != Phase::awaiting_outputs) return;
+  for (std::size_t index = 0; index < outputs_.size(); ++index) {
+    if (outputs_[index]->durable_end() < output_ends_[index]) return outputs_[index]->flush();
+  }
   phase_ = Phase::saving;
   threads_.bulk_disk([this] {
     std::string failure;
     try {
       checkpoint_->save(std::move(draft_.pieces));
-      definition_->save(definition_snapshot(draft_.definition, draft_.first_epoch, draft_.rows));
+      definition_->save(pieces_of(draft_.outline));
     } catch (const std::exception& error) {
       failure = error.what();
     }
@@ -87,7 +91,7 @@ void Checkpointer::finish(const std::string& failure) {
   problem_ = failure;
   if (failure.empty()) {
     ++saved_;
-    journal_.trim(draft_.position);
+    journal_.trim(draft_.outline.position);
   } else {
     is_urgent_ = true;
     may_begin_ = false;

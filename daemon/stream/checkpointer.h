@@ -6,7 +6,7 @@
 #include <string>
 
 #include "daemon/store/async_log.h"
-#include "daemon/stream/stream_state.h"
+#include "daemon/stream/recovery.h"
 
 namespace mife {
 
@@ -17,45 +17,43 @@ class Checkpointer {
   // Made by the worker. It copies what is small, and borrows the pair tables.
   struct Draft {
     std::vector<Piece> pieces;
-    StreamDefinition definition;
-    std::uint64_t first_epoch = 0;
-    std::uint64_t position = 0;
-    std::uint64_t rows = 0;
+    StreamOutline outline;
   };
   static Draft draft_of(StreamState& state);
 
-  Checkpointer(StreamStart& start, AsyncLog& journal, Threads threads, std::size_t least_journal_bytes,
-               Task changed);
+  // `outputs` are the logs that a replay of the journal would fill.
+  Checkpointer(StreamStart& start, AsyncLog& journal, std::vector<AsyncLog*> outputs, Threads threads,
+               std::size_t least_journal_bytes, Task changed);
 
   void count_work(std::uint64_t journal_bytes, std::chrono::nanoseconds time);
 
   // Whether to ask the worker for a draft now. If so, `take` must follow.
   bool begin_if_due(bool stopping);
-  void take(Draft draft, RunTable runs, std::uint64_t vectors_end);
-  void advance(const AsyncLog& vectors);
+  void take(Draft draft, const RunTable& runs);
+  void advance();
 
   void make_due() { is_urgent_ = true; }
   void retry() { may_begin_ = true; }
 
-  bool awaits_vectors() const { return phase_ == Phase::awaiting_vectors; }
   bool is_saving() const { return phase_ == Phase::saving; }
   std::uint64_t saved() const { return saved_; }
   const std::string& problem() const { return problem_; }
 
  private:
-  enum class Phase : std::uint8_t { idle, drafting, awaiting_vectors, saving };
+  enum class Phase : std::uint8_t { idle, drafting, awaiting_outputs, saving };
 
   void finish(const std::string& failure);
 
   std::shared_ptr<Snapshot> definition_;
   std::unique_ptr<Snapshot> checkpoint_;
   AsyncLog& journal_;
+  std::vector<AsyncLog*> outputs_;
   Threads threads_;
   std::size_t least_journal_bytes_;
   Task changed_;
   Phase phase_ = Phase::idle;
   Draft draft_;
-  std::uint64_t vectors_end_ = 0;
+  std::vector<std::uint64_t> output_ends_;
   std::uint64_t journal_bytes_;
   std::chrono::nanoseconds work_{};
   std::uint64_t last_bytes_ = 0;

@@ -17,15 +17,26 @@ void persist(Archive& archive, JournalEntry& entry, const std::shared_ptr<const 
   auto kind = static_cast<std::uint8_t>(request.event.index());
   archive(entry.rows_before, request.run, request.sequence, kind);
   if (archive.is_loading()) request.event = empty_event(kind);
-  auto* rows = std::get_if<RowBatch>(&request.event);
-  if (rows == nullptr) {
-    std::visit([&](auto& event) { archive(event); }, request.event);
-    return;
-  }
-  archive(rows->tags, rows->time_ns);
-  archive.borrow(rows->values, owner);
-  if (rows->tags == 0 || rows->tags > max_tags || rows->values.size() != rows->time_ns.size() * rows->tags) {
-    throw BadArchive("the journal holds rows of the wrong length");
+  if (auto* rows = std::get_if<RowBatch>(&request.event)) {
+    archive(rows->tags, rows->time_ns, rows->has_own_times);
+    archive.borrow(rows->values, owner);
+    if (rows->tags == 0 || rows->tags > max_tags + 1 ||
+        rows->values.size() != rows->time_ns.size() * rows->tags) {
+      throw BadArchive("the journal holds rows of the wrong length");
+    }
+  } else if (auto* readings = std::get_if<Readings>(&request.event)) {
+    archive(readings->source, readings->is_connectionless, readings->arrival_ns);
+    archive.borrow(readings->column, owner);
+    archive.borrow(readings->time_ns, owner);
+    archive.borrow(readings->value, owner);
+    if (readings->time_ns.size() != readings->size() || readings->value.size() != readings->size())
+      throw BadArchive("the journal holds readings of the wrong length");
+  } else {
+    std::visit(
+        [&](auto& event) {
+          if constexpr (requires { event.persist(archive); }) archive(event);
+        },
+        request.event);
   }
 }
 

@@ -22,77 +22,99 @@ class Recovery {
  private:
   void load_state() {
     const Snapshot::Loaded checkpoint = start_.store.checkpoint->load([this](Archive& archive) {
-      start_.state = std::make_unique<StreamState>(Pipeline({.tags = {""}}, parallel_));
+      start_.state = std::make_unique<StreamState>(Pipeline({}, parallel_));
       archive(*start_.state, start_.runs);
     });
-    const Snapshot::Loaded definition = start_.store.definition->load([this](Archive& archive) {
-      StreamDefinition stored;
-      std::uint64_t first_epoch = 0;
-      archive(stored, first_epoch, rows_at_checkpoint_);
-      if (!start_.state)
-        start_.state = std::make_unique<StreamState>(Pipeline(stored, parallel_), first_epoch, first_epoch);
-    });
+    StreamOutline outline;
+    const Snapshot::Loaded definition =
+        start_.store.definition->load([&](Archive& archive) { archive(outline); });
     for (const std::string& place : {checkpoint.damaged, definition.damaged}) {
       if (!place.empty()) start_.damage.push_back("a damaged snapshot is set aside as " + place);
     }
-    if (checkpoint.found || !start_.state) return;
-    const std::vector<Record> first = start_.store.journal->read(0);
-    const bool has_whole_journal = first.empty() ? start_.store.journal->end() == 0 : first[0].position == 0;
-    if (!has_whole_journal) begin_new_epoch(first);
+    if (checkpoint.found || !definition.found) return;
+    start_.state = std::make_unique<StreamState>(Pipeline(outline.definition, parallel_), outline.first_epoch,
+                                                 outline.first_epoch);
+    start_.runs = outline.runs;
+    if (outline.position > 0) begin_new_epoch(outline);
   }
 
-  void begin_new_epoch(const std::vector<Record>& first) {
+  void begin_new_epoch(const StreamOutline& outline) {
     StreamState& state = *start_.state;
     Log& vectors = *start_.store.vectors;
     const std::vector<Record> last =
         vectors.end() > 0 ? vectors.read(vectors.end() - 1) : std::vector<Record>();
     state.epoch_offset = (last.empty() ? state.first_epoch : chunk_of(last.back()).epoch) + epoch_leap;
-    state.position = first.empty() ? start_.store.journal->end() : first[0].position;
-    const std::uint64_t row =
-        first.empty() ? std::max(vectors.end(), rows_at_checkpoint_) : entry_of(first[0]).rows_before;
-    state.skip_to(row, publish_);
-    start_.damage.push_back(fmt::format(
-        "the model is lost with its checkpoint, so a new epoch starts at row {}. {}", row, cost(0, row)));
+    state.position = outline.position;
+    state.untimely_records = start_.store.untimely->end();
+    state.skip_to(outline.rows, outputs_);
+    start_.damage.push_back(
+        fmt::format("the model is lost with its checkpoint, so a new epoch starts at row {}. {}",
+                    outline.rows, cost(0, outline.rows)));
   }
 
   void replay() {
     StreamState& state = *start_.state;
     Log& journal = *start_.store.journal;
+    Log& vectors = *start_.store.vectors;
+    if (const std::uint64_t logged = state.pipeline.windows().rows_out();
+        vectors.end() < logged && start_.damage.empty()) {
+      start_.damage.push_back(fmt::format("the vector log ends early. {}", cost(0, logged)));
+    }
     for (auto records = journal.read(state.position); !records.empty();
          records = journal.read(state.position)) {
       for (const Record& record : records) {
-        replay_entry(entry_of(record));
+        const JournalEntry entry = entry_of(record);
+        lose_events_up_to(entry.position);
+        lose_rows_up_to(entry.rows_before, "");
+        start_.runs.advance(entry.request.run, entry.request.sequence);
+        state.apply(entry, outputs_);
         start_.replayed_bytes += record.bytes();
       }
     }
-    // A row number that was published never stands for another vector.
-    lose_rows_up_to(start_.store.vectors->end());
-    state.position = std::max(state.position, journal.end());
-    for (Log* log : {&journal, start_.store.vectors.get()}) {
-      for (const std::string& place : log->take_damage())
-        start_.damage.push_back("a damaged log is set aside as " + place);
+    // A row number that was published never stands for another vector. So where the journal ends in a
+    // synced hole, as many numbers are passed over as the hole could have held rows.
+    const std::vector<Damage> damage = journal.take_damage();
+    std::uint64_t hole_bytes = 0;
+    for (const Damage& hole : damage)
+      hole_bytes += hole.end != UINT64_MAX && hole.end > state.position ? hole.bytes : 0;
+    const bool takes_rows = state.pipeline.definition().input != StreamDefinition::Input::readings;
+    const std::size_t row_bytes =
+        sizeof(double) * (takes_rows ? state.pipeline.definition().columns.size() + 1 : 1);
+    lose_events_up_to(journal.end());
+    lose_rows_up_to(state.pipeline.windows().rows_in() + (hole_bytes / row_bytes), "up to ");
+    lose_rows_up_to(vectors.end(), "");
+    state.untimely_records = std::max(state.untimely_records, start_.store.untimely->end());
+    report("the journal", damage);
+    report("the vector log", vectors.take_damage());
+  }
+
+  void report(const char* log, const std::vector<Damage>& damage) {
+    for (const Damage& hole : damage) {
+      if (hole.place.empty()) {
+        start_.notes.push_back(fmt::format("cut a torn tail of {} bytes off {}", hole.bytes, log));
+      } else {
+        start_.damage.push_back(
+            fmt::format("{} has {} damaged bytes, and is set aside as {}", log, hole.bytes, hole.place));
+      }
     }
   }
 
-  void replay_entry(const JournalEntry& entry) {
-    StreamState& state = *start_.state;
-    lose_rows_up_to(entry.rows_before);
-    start_.runs.advance(entry.request.run, entry.request.sequence);
-    const auto* rows = std::get_if<RowBatch>(&entry.request.event);
-    if (rows != nullptr && rows->tags != state.pipeline.definition().columns().size()) {
-      state.position = entry.position + 1;  // The event that gave them their tags is lost.
-      return;
+  void lose_events_up_to(std::uint64_t position) {
+    std::uint64_t& from = start_.state->position;
+    if (position > from && start_.state->pipeline.definition().input == StreamDefinition::Input::readings) {
+      start_.damage.push_back(fmt::format("the journal has lost {} requests after row {}", position - from,
+                                          start_.state->pipeline.windows().rows_in()));
     }
-    state.apply(entry, publish_);
+    from = std::max(from, position);
   }
 
-  void lose_rows_up_to(std::uint64_t row) {
-    const std::uint64_t from = start_.state->pipeline.rows_in();
+  void lose_rows_up_to(std::uint64_t row, const char* at_most) {
+    const std::uint64_t from = start_.state->pipeline.windows().rows_in();
     if (row <= from) return;
     start_.damage.push_back(
-        fmt::format("the journal has lost {} rows, {} to {}, which the model has not learned. {}", row - from,
-                    from, row - 1, cost(from, row)));
-    start_.state->skip_to(row, publish_);
+        fmt::format("the journal has lost {}{} rows, {} to {}, which the model has not learned. {}", at_most,
+                    row - from, from, row - 1, cost(from, row)));
+    start_.state->skip_to(row, outputs_);
   }
 
   std::string cost(std::uint64_t from, std::uint64_t to) const {
@@ -101,29 +123,28 @@ class Recovery {
                             : fmt::format("Rows {} to {} have no vectors", first_lost, to - 1);
   }
 
-  StreamStart start_;
-  const Parallel& parallel_;
-  std::uint64_t rows_at_checkpoint_ = 0;
-  // A vector that is already in the log stands.
-  StreamState::Publish publish_ = [this](const std::vector<Chunk>& chunks) {
+  // What is already in its log stands.
+  void keep_vectors(const std::vector<Chunk>& chunks) {
     const std::uint64_t logged = start_.store.vectors->end();
     for (const Chunk& chunk : chunks) {
       if (chunk.end_row > logged) start_.unlogged.push_back(chunk_from(chunk, logged));
     }
-  };
+  }
+  void keep_untimely(Record record) {
+    if (record.position >= start_.store.untimely->end())
+      start_.unlogged_untimely.push_back(std::move(record));
+  }
+
+  StreamStart start_;
+  const Parallel& parallel_;
+  Outputs outputs_{[this](const std::vector<Chunk>& chunks) { keep_vectors(chunks); },
+                   [this](Record record) { keep_untimely(std::move(record)); }};
 };
 
 }  // namespace
 
 StreamStart recover(StreamStore store, const Parallel& parallel) {
   return Recovery(std::move(store), parallel).run();
-}
-
-std::vector<Piece> definition_snapshot(StreamDefinition definition, std::uint64_t first_epoch,
-                                       std::uint64_t rows) {
-  Archive archive;
-  archive(definition, first_epoch, rows);
-  return archive.take_pieces();
 }
 
 }  // namespace mife

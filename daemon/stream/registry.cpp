@@ -6,8 +6,9 @@
 #include <random>
 
 #include "core/projection/footprint.h"
+#include "daemon/stream/clock.h"
+#include "daemon/stream/fit.h"
 #include "daemon/stream/recovery.h"
-#include "daemon/stream/stream_definition.h"
 #include "proto/framing.h"
 #include "proto/names.h"
 
@@ -17,10 +18,6 @@ namespace {
 std::uint64_t draw_first_epoch() {
   std::random_device entropy;
   return std::uniform_int_distribution<std::uint64_t>(1, std::uint64_t{1} << 62U)(entropy);
-}
-
-std::size_t bytes_of(const StreamDefinition& definition) {
-  return model_bytes(definition.tags.size(), definition.settings);
 }
 
 }  // namespace
@@ -50,7 +47,8 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
       continue;
     }
     const Pipeline& stored = starts[index].state->pipeline;
-    const StreamDefinition wanted = definition_for(settings_.of_stream(name), stored.definition().tags);
+    StreamDefinition wanted = definition_for(settings_.of_stream(name), stored.definition().columns);
+    wanted.input = stored.definition().input;
     const bool restarts = std::ranges::count(relearn, name) > 0;
     if (const auto problem = misfit(stored.definition(), stored.status().width, wanted);
         problem && !restarts) {
@@ -61,13 +59,20 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
           name, *problem));
     }
     check_room(name, wanted);
-    spdlog::info("stream {}: resumed at row {}", name, stored.rows_in());
+    spdlog::info("stream {}: resumed at row {}", name, stored.windows().rows_in());
     Stream& stream = add(name, std::move(starts[index]));
+    const StreamDefinition& had = stream.catalogue().definition();
     if (restarts) {
       changes.emplace_back(&stream, Restart{wanted});
-    } else if (stream.definition().settings != wanted.settings) {
-      changes.emplace_back(&stream, Retune{wanted.settings});
+    } else if (had.settings != wanted.settings || had.assembly != wanted.assembly) {
+      if (had.settings.components != wanted.settings.components ||
+          had.settings.retain != wanted.settings.retain) {
+        spdlog::warn("stream {0}: the stored model keeps its width. `--relearn {0}` chooses it again", name);
+      }
+      changes.emplace_back(&stream, Retune{wanted.settings, wanted.assembly});
     }
+    if (had.input == StreamDefinition::Input::readings)
+      changes.emplace_back(&stream, Tick{now_ns(), Tick::Kind::restarted});
   }
   for (auto& [stream, event] : changes) stream->submit({std::move(event)});
 }
@@ -84,7 +89,7 @@ Stream& Registry::open(const std::string& name, const std::vector<std::string>& 
         name, {.store = store_ != nullptr ? store_->create(name, retention_of(name)) : StreamStore(),
                .state = std::make_unique<StreamState>(Pipeline(definition, threads_.parallel), epoch, epoch),
                .is_new = true});
-    spdlog::info("stream {}: created with {} tags", name, definition.tags.size());
+    spdlog::info("stream {}: created", name);
   }
   ++senders_[stream];
   return *stream;
@@ -95,11 +100,10 @@ void Registry::check_room(const std::string& name, const StreamDefinition& defin
     throw ProtocolError(
         fmt::format("stream {} is refused: the daemon has its limit of {} streams", name, max_streams));
   }
-  if (const auto refusal = model_refusal(definition.tags.size(), definition.settings,
-                                         {memory_.budget_bytes, memory_.model_bytes})) {
+  if (const auto refusal = memory_refusal(definition.tag_count(), definition.settings,
+                                          {memory_.budget_bytes, memory_.model_bytes})) {
     throw ProtocolError(fmt::format("stream {} is refused: {}", name, *refusal));
   }
-  memory_.model_bytes += bytes_of(definition);
 }
 
 Stream& Registry::add(const std::string& name, StreamStart start) {
@@ -116,7 +120,6 @@ Retention Registry::retention_of(const std::string& name) const {
 void Registry::release(Stream& stream) {
   if (--senders_[&stream] > 0 || stream.has_events() || !stream.is_idle()) return;
   senders_.erase(&stream);
-  memory_.model_bytes -= bytes_of(stream.definition());
   streams_.erase(std::string(stream.name()));
 }
 

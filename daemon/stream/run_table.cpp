@@ -9,6 +9,11 @@ std::uint64_t RunTable::last_sequence(const Run& run) const {
   return found != runs_.end() ? found->second.sequence : 0;
 }
 
+bool RunTable::knows_source(const std::string& source) const {
+  const auto first = runs_.lower_bound({source, 0});
+  return first != runs_.end() && first->first.source == source;
+}
+
 void RunTable::advance(const Run& run, std::uint64_t sequence) {
   if (sequence == 0) return;
   Progress& progress = runs_[run];

@@ -25,6 +25,7 @@ class RunTable {
   static constexpr std::size_t max_runs = 16'384;
 
   std::uint64_t last_sequence(const Run& run) const;
+  bool knows_source(const std::string& source) const;
   void advance(const Run& run, std::uint64_t sequence);
 
   void persist(Archive& archive);

@@ -11,7 +11,7 @@ Sequencer::Sequencer(EntryBuffer& buffer, AsyncLog& journal, const StreamStart& 
       admitted_runs_(start.runs),
       durable_runs_(start.runs),
       next_position_(start.state->position),
-      counters_{.rows = start.state->pipeline.rows_in()} {}
+      counters_{.rows = start.state->pipeline.windows().rows_in()} {}
 
 void Sequencer::submit(Request request, Replies replies) {
   waiting_.push_back({std::make_shared<JournalEntry>(0, 0, std::move(request)), std::move(replies)});
@@ -35,9 +35,13 @@ void Sequencer::advance(BurstMeter::Time now, bool paused) {
   }
 }
 
-void Sequencer::abandon() {
-  for (const Waiting& waiting : std::exchange(waiting_, {})) {
-    if (waiting.replies.admitted) waiting.replies.admitted(false);
+void Sequencer::release(const std::optional<Run>& run) {
+  for (Waiting& waiting : std::exchange(waiting_, {})) {
+    if (waiting.replies.admitted && (!run || waiting.entry->request.run == *run)) {
+      waiting.replies.admitted(false);
+    } else {
+      waiting_.push_back(std::move(waiting));
+    }
   }
 }
 
@@ -48,7 +52,10 @@ bool Sequencer::admit(Waiting& waiting, BurstMeter::Time now) {
     ++counters_.resends;
     return true;
   }
-  if (next_position_ == 0 && entry.rows() == 0) return true;  // Nothing is stored for a stream without a row.
+  // Nothing is stored for a stream that has had no data.
+  const bool is_data = entry.rows() > 0 || std::holds_alternative<Readings>(request.event) ||
+                       std::holds_alternative<NewTags>(request.event);
+  if (next_position_ == 0 && !is_data) return true;
   entry.position = next_position_;
   entry.rows_before = counters_.rows;
   std::shared_ptr<const JournalEntry> shared = waiting.entry;

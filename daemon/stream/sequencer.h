@@ -31,8 +31,8 @@ class Sequencer {
   // Admits what the buffer has room for, unless `paused`, and reports what has become durable.
   void advance(BurstMeter::Time now, bool paused);
 
-  // Releases the waiting senders without admitting their events.
-  void abandon();
+  // Lets waiting senders go without admitting their events: all that can be told so, or those of one run.
+  void release(const std::optional<Run>& run = {});
 
   // Only what is durable: a source resumes from here, and a checkpoint may hold it.
   const RunTable& runs() const { return durable_runs_; }

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/net/throttled_log.h"
+#include "daemon/stream/announce.h"
 
 namespace mife {
 namespace {
@@ -14,8 +15,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds turn(20);
 
 // The journal can make vectors again, so they are written in bulk, and at the latest with each tick.
-constexpr std::size_t vector_bytes_per_write = std::size_t{1} << 20U;
-constexpr std::size_t max_unwritten_vector_bytes = std::size_t{32} << 20U;
+constexpr std::size_t bytes_per_write = std::size_t{1} << 20U;
+constexpr std::size_t max_unwritten_bytes = std::size_t{32} << 20U;
 
 }  // namespace
 
@@ -28,8 +29,7 @@ struct Stream::Step {
   std::uint64_t position = 0;
   std::uint64_t bytes = 0;
   Clock::duration time{};
-  ModelStatus model;
-  std::size_t open_rows = 0;
+  WorkStatus work;
   Checkpointer::Draft draft;
   std::string failure;
 };
@@ -37,23 +37,27 @@ struct Stream::Step {
 Stream::Stream(std::string name, StreamStart start, const Settings& settings, const Threads& threads,
                SharedMemory& memory, std::shared_ptr<Feed> feed)
     : name_(std::move(name)),
-      settings_(settings.of_stream(name_)),
-      definition_(start.state->pipeline.definition()),
+      retention_{settings.of_stream(name_).keep_bytes, settings.of_stream(name_).keep_for},
       threads_(threads),
       memory_(memory),
+      catalogue_(start.state->pipeline.definition(), settings.of_stream(name_).tags, memory),
       feed_(std::move(feed)),
       buffer_(settings.buffer),
       journal_(std::move(start.store.journal), threads.journal_disk, threads.network, [this] { advance(); }),
       vectors_(std::move(start.store.vectors), threads.bulk_disk, threads.network, [this] { advance(); }),
+      untimely_(std::move(start.store.untimely), threads.bulk_disk, threads.network, [this] { advance(); }),
       sequencer_(buffer_, journal_, start),
-      checkpointer_(start, journal_, threads, settings_.journal_bytes, [this] { advance(); }),
+      checkpointer_(start, journal_, {&vectors_, &untimely_}, threads,
+                    settings.of_stream(name_).journal_bytes, [this] { advance(); }),
       state_(std::move(start.state)),
       applied_position_(state_->position),
-      model_(state_->pipeline.status()),
-      open_rows_(state_->pipeline.open_rows()),
+      work_(state_->status()),
       damage_(std::move(start.damage)) {
+  for (const std::string& note : start.notes) spdlog::warn("stream {}: {}", name_, note);
   for (const std::string& damage : damage_) spdlog::error("stream {}: {}", name_, damage);
-  feed_->attach(vectors_, state_->epoch_offset + model_.epoch, start.unlogged, state_->pipeline.rows_out());
+  for (Record& record : start.unlogged_untimely) untimely_.queue(std::move(record));
+  feed_->attach(vectors_, state_->epoch_offset + work_.model.epoch, start.unlogged,
+                state_->pipeline.windows().rows_out());
 }
 
 Stream::~Stream() {
@@ -61,9 +65,14 @@ Stream::~Stream() {
 }
 
 void Stream::submit(Request request, Sequencer::Replies replies) {
-  if (const auto* retune = std::get_if<Retune>(&request.event)) definition_.settings = retune->settings;
+  if (const auto* retune = std::get_if<Retune>(&request.event)) {
+    StreamDefinition definition = catalogue_.definition();
+    definition.settings = retune->settings;
+    definition.assembly = retune->assembly;
+    catalogue_.redefine(std::move(definition));
+  }
   if (const auto* restart = std::get_if<Restart>(&request.event)) {
-    definition_ = restart->definition;
+    catalogue_.redefine(restart->definition);
     checkpointer_.make_due();
   }
   sequencer_.submit(std::move(request), std::move(replies));
@@ -78,14 +87,17 @@ void Stream::ask(Question question) {
 void Stream::tick() {
   constexpr std::uint64_t ticks_per_checkpoint_try = 5;
   journal_.retry();
+  tell_time();
   // Sizes are checked as vectors come. Age is checked in between, often enough for its limit.
-  const auto ticks_per_trim = static_cast<std::uint64_t>(
-      std::clamp<std::int64_t>(settings_.keep_for / std::chrono::seconds(8), 1, 60));
+  const auto ticks_per_trim =
+      static_cast<std::uint64_t>(std::clamp<std::int64_t>(retention_.age / std::chrono::seconds(8), 1, 60));
   if (vectors_.durable_end() != std::exchange(trimmed_at_row_, vectors_.durable_end()) ||
       ticks_ % ticks_per_trim == 0) {
-    vectors_.trim(Retention{settings_.keep_bytes, settings_.keep_for});
+    vectors_.trim(retention_);
+    if (untimely_.durable_end() > 0) untimely_.trim(retention_);
   }
   vectors_.retry();
+  untimely_.retry();
   if (++ticks_ % ticks_per_checkpoint_try == 0 && !winding_down_) checkpointer_.retry();
   advance();
 }
@@ -98,8 +110,10 @@ void Stream::wind_down() {
 bool Stream::must_pause() const {
   const bool over_budget =
       memory_.model_bytes + memory_.buffered_bytes > memory_.budget_bytes && buffer_.bytes() > 0;
-  return over_budget || !journal_.problem().empty() || !vectors_.problem().empty() ||
-         vectors_.queued_bytes() > max_unwritten_vector_bytes;
+  const auto is_behind = [](const AsyncLog& log) {
+    return !log.problem().empty() || log.queued_bytes() > max_unwritten_bytes;
+  };
+  return over_budget || !journal_.problem().empty() || is_behind(vectors_) || is_behind(untimely_);
 }
 
 // Called whenever anything has happened. It starts whatever can be started.
@@ -107,9 +121,10 @@ void Stream::advance() {
   sequencer_.advance(Clock::now(), must_pause());
   const std::size_t buffered = buffer_.bytes();
   memory_.buffered_bytes += buffered - std::exchange(counted_bytes_, buffered);
-  if (winding_down_ || checkpointer_.awaits_vectors() || vectors_.queued_bytes() >= vector_bytes_per_write)
-    vectors_.flush();
-  checkpointer_.advance(vectors_);
+  for (AsyncLog* log : {&vectors_, &untimely_}) {
+    if (winding_down_ || log->queued_bytes() >= bytes_per_write) log->flush();
+  }
+  checkpointer_.advance();
   report_storage();
   if (stepping_ || !failure_.empty()) return;
 
@@ -125,18 +140,22 @@ void Stream::advance() {
 }
 
 void Stream::run(Step& step) {
-  const StreamState::Publish publish = [this](std::vector<Chunk> made) {
+  const auto publish = [this](std::vector<Chunk> made) {
     threads_.network([this, chunks = std::move(made)] {
       for (const Chunk& chunk : chunks) feed_->append(chunk);
       advance();
     });
   };
+  const auto keep_untimely = [this](Record made) {
+    threads_.network([this, record = std::move(made)] { untimely_.queue(record); });
+  };
+  const Outputs outputs{publish, keep_untimely};
   try {
     for (const Question& question : step.questions) threads_.network(question(state_->pipeline));
     const auto start = Clock::now();
     while (state_->position < step.durable_end && Clock::now() < start + turn) {
       const auto entry = buffer_.pop().value_or(nullptr);
-      state_->apply(*entry, publish);
+      state_->apply(*entry, outputs);
       step.bytes += bytes_held(entry->request.event);
     }
     step.time = Clock::now() - start;
@@ -145,23 +164,21 @@ void Stream::run(Step& step) {
     step.failure = error.what();
   }
   step.position = state_->position;
-  step.model = state_->pipeline.status();
-  step.open_rows = state_->pipeline.open_rows();
+  step.work = state_->status();
 }
 
 void Stream::finish(Step& step) {
   stepping_ = false;
   applied_position_ = step.position;
-  report_changes(step.model);
-  model_ = step.model;
-  open_rows_ = step.open_rows;
+  announce_changes(name_, work_, step.work);
+  work_ = std::move(step.work);
   checkpointer_.count_work(step.bytes, step.time);
   if (!step.failure.empty()) {
     failure_ = fmt::format("stream {} has failed: {}", name_, step.failure);
     spdlog::error("{}", failure_);
-    sequencer_.abandon();
+    sequencer_.release();
   } else if (step.drafts_checkpoint) {
-    checkpointer_.take(std::move(step.draft), sequencer_.runs(), feed_->logged_end());
+    checkpointer_.take(std::move(step.draft), sequencer_.runs());
   }
   advance();
   // The allocator would otherwise keep a burst's memory for good.
@@ -172,19 +189,23 @@ void Stream::finish(Step& step) {
 }
 
 bool Stream::is_idle() const {
-  return !stepping_ && journal_.is_idle() && vectors_.is_idle() && !checkpointer_.is_saving();
+  return !stepping_ && journal_.is_idle() && vectors_.is_idle() && untimely_.is_idle() &&
+         !checkpointer_.is_saving();
 }
 
 std::string Stream::disk_problem() const {
-  for (const std::string* problem : {&journal_.problem(), &vectors_.problem()}) {
+  for (const std::string* problem : {&journal_.problem(), &vectors_.problem(), &untimely_.problem()}) {
     if (!problem->empty()) return *problem + ", so senders are held back";
   }
   return checkpointer_.problem().empty() ? "" : checkpointer_.problem() + ", so the journal keeps growing";
 }
 
 void Stream::report_storage() {
-  for (const std::string& place : vectors_.take_damage()) {
-    damage_.push_back("damaged vectors are set aside as " + place);
+  for (const Damage& hole : vectors_.take_damage()) {
+    const std::string cost = hole.end > hole.first
+                                 ? fmt::format("Rows {} to {} have no vectors", hole.first, hole.end - 1)
+                                 : "No vector is lost";
+    damage_.push_back(fmt::format("the vector log is damaged, and is set aside as {}. {}", hole.place, cost));
     spdlog::error("stream {}: {}", name_, damage_.back());
   }
   const std::string problem = disk_problem();
@@ -194,33 +215,23 @@ void Stream::report_storage() {
       fmt::format("stream {}: {}", name_, problem.empty() ? "the disk takes writes again" : problem));
 }
 
-void Stream::report_changes(const ModelStatus& model) const {
-  if (model_.width == 0 && model.width > 0)
-    spdlog::info("stream {}: first model, {} components", name_, model.width);
-  if (model.epoch != model_.epoch) spdlog::warn("stream {}: new epoch", name_);
-  if (model.settled && !model_.settled) spdlog::info("stream {}: settled", name_);
-  if (model.drifted && !model_.drifted) {
-    warn_throttled(
-        fmt::format("stream {}: drifted by {:.2f}, so the last published model stays", name_, model.drift));
-  } else if (model.held != model_.held) {
-    const char* why =
-        model.settled ? "drifting, so the last published model stays" : "at rest, so learning waits";
-    warn_throttled(fmt::format("stream {}: {}", name_, model.held ? why : "following again"));
-  }
-}
-
 StreamStatus Stream::status() const {
+  const StreamDefinition& definition = catalogue_.definition();
   return {.name = name_,
-          .tags = definition_.tags.size(),
+          .tags = definition.tag_count(),
+          .window = definition.settings.window,
+          .takes_readings = definition.input == StreamDefinition::Input::readings,
           .ingest = sequencer_.counters(),
           .senders_held = sequencer_.waiting(),
           .levels = buffer_.levels(),
           .buffered_bytes = buffer_.bytes(),
-          .open_rows = open_rows_,
           .rows_published = feed_->next_row(),
+          .consumers = feed_->consumers(),
           .gaps = feed_->gaps(),
           .checkpoints = checkpointer_.saved(),
-          .model = model_,
+          .work = work_,
+          .unused = unused_,
+          .links = links_,
           .damage = damage_,
           .disk_problem = disk_problem(),
           .failure = failure_};

@@ -7,22 +7,18 @@
 
 #include "config/settings.h"
 #include "daemon/publish/feed.h"
+#include "daemon/stream/catalogue.h"
 #include "daemon/stream/checkpointer.h"
 #include "daemon/stream/frame_gate.h"
 #include "daemon/stream/sequencer.h"
 
 namespace mife {
 
-// What all streams share of the memory budget.
-struct SharedMemory {
-  std::size_t budget_bytes = 0;
-  std::size_t model_bytes = 0;
-  std::size_t buffered_bytes = 0;
-};
+class Decoded;
 
 // One stream, from its sequencer through its journal, buffer and pipeline to its feed.
 //
-// Everything belongs to the network thread, except `step`, which alone touches the state and reads the
+// Everything belongs to the network thread, except `run`, which alone touches the state and reads the
 // buffer. At most one step is under way, on any worker, and it takes only entries that are durable.
 class Stream {
  public:
@@ -33,27 +29,37 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   const std::string& name() const { return name_; }
-  const StreamSettings& settings() const { return settings_; }
-
-  // As it will be once every event so far is applied.
-  const StreamDefinition& definition() const { return definition_; }
+  Catalogue& catalogue() { return catalogue_; }
+  const RunTable& runs() const { return sequencer_.runs(); }
+  FrameGate& frame_gate() { return frame_gate_; }
+  AsyncLog& untimely_log() { return untimely_; }
 
   void submit(Request request, Sequencer::Replies replies = {});
-  std::uint64_t last_sequence(const Run& run) const { return sequencer_.runs().last_sequence(run); }
-  FrameGate& frame_gate() { return frame_gate_; }
+
+  // These two are in stream_input.cpp. The first also submits the tags that are new.
+  Catalogue::Match columns_for(std::span<const std::string> names);
+  // Returns why readings were turned away, unless the settings simply do not choose them.
+  std::string submit_decoded(Decoded decoded, Sequencer::Replies replies);
+
+  void count_unused(const std::string& source, const std::string& reason, std::uint64_t count);
+  void set_link(const std::string& name, const std::string& problem) { links_[name] = problem; }
 
   // Runs on a worker, between two events. What it returns then runs on the network thread.
   using Question = std::function<Task(const Pipeline&)>;
   void ask(Question question);
 
-  // Once a second: tries again what the disk refused, and writes and trims the vectors.
+  // Once a second: tells the pipeline the time, tries again what the disk refused, and writes and trims the
+  // logs.
   void tick();
 
   // From now on it finishes what it has, and takes a last checkpoint.
   void wind_down();
-  void release_senders() { sequencer_.abandon(); }
+  void release_senders() { sequencer_.release(); }
+  void release_sender(const Run& run) { sequencer_.release(run); }
 
   const std::string& failure() const { return failure_; }
+  std::string disk_problem() const;
+  bool is_holding_back() const { return sequencer_.waiting() > 0 || must_pause(); }
   bool is_idle() const;
   bool has_events() const { return sequencer_.next_position() > 0; }
   StreamStatus status() const;
@@ -65,19 +71,19 @@ class Stream {
   bool must_pause() const;
   void run(Step& step);
   void finish(Step& step);
-  void report_changes(const ModelStatus& model) const;
   void report_storage();
-  std::string disk_problem() const;
+  void tell_time();
 
   std::string name_;
-  StreamSettings settings_;
-  StreamDefinition definition_;
+  Retention retention_;
   Threads threads_;
   SharedMemory& memory_;
+  Catalogue catalogue_;
   std::shared_ptr<Feed> feed_;
   EntryBuffer buffer_;
   AsyncLog journal_;
   AsyncLog vectors_;
+  AsyncLog untimely_;
   Sequencer sequencer_;
   Checkpointer checkpointer_;
   FrameGate frame_gate_;
@@ -90,8 +96,10 @@ class Stream {
   std::uint64_t ticks_ = 0;
   bool stepping_ = false;
   bool winding_down_ = false;
-  ModelStatus model_;
-  std::size_t open_rows_;
+  bool has_told_of_pause_ = false;
+  WorkStatus work_;
+  UnusedCounts unused_;
+  std::map<std::string, std::string> links_;
   std::vector<std::string> damage_;
   std::string reported_problem_;
   std::string failure_;

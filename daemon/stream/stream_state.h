@@ -10,24 +10,33 @@
 #include "daemon/publish/chunk.h"
 #include "daemon/store/store.h"
 #include "daemon/stream/journal_entry.h"
+#include "daemon/stream/stream_status.h"
 
 namespace mife {
 
+// Where a worker's results go.
+struct Outputs {
+  std::function<void(std::vector<Chunk>)> vectors;
+  std::function<void(Record)> untimely;
+};
+
 // All that a stream's worker knows: a function of the journal up to `position`.
 struct StreamState {
-  using Publish = std::function<void(std::vector<Chunk>)>;
-
   Pipeline pipeline;
   std::uint64_t first_epoch = 0;   // Random, so that a consumer notices a stream that was wiped.
   std::uint64_t epoch_offset = 0;  // What the pipeline's epochs, which count from 0, are published as.
   std::uint64_t position = 0;
+  std::uint64_t untimely_records = 0;
 
-  void apply(const JournalEntry& entry, const Publish& publish);
-  void skip_to(std::uint64_t row, const Publish& publish) { pipeline.skip_to(row, sink(publish)); }
-  Pipeline::Sink sink(const Publish& publish) const;
+  void apply(const JournalEntry& entry, const Outputs& outputs);
+  void skip_to(std::uint64_t row, const Outputs& outputs) { pipeline.skip_to(row, sink(outputs)); }
+  Pipeline::Sink sink(const Outputs& outputs) const;
+  WorkStatus status() const;
 
-  void persist(Archive& archive) { archive(first_epoch, epoch_offset, position, pipeline); }
+  void persist(Archive& archive) { archive(first_epoch, epoch_offset, position, untimely_records, pipeline); }
 };
+
+std::vector<UntimelyReading> untimely_in(const Record& record);
 
 // What a stream starts from, be it new or recovered.
 struct StreamStart {
@@ -35,9 +44,11 @@ struct StreamStart {
   std::unique_ptr<StreamState> state;
   RunTable runs;
   bool is_new = false;
-  std::vector<Chunk> unlogged;  // Vectors from the replay that the vector log lacks.
+  std::vector<Chunk> unlogged;  // These two come from the replay, and their logs lack them.
+  std::vector<Record> unlogged_untimely;
   std::uint64_t replayed_bytes = 0;
   std::vector<std::string> damage;
+  std::vector<std::string> notes;
 };
 
 }  // namespace mife

@@ -2,7 +2,6 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
-#include <absl/time/time.h>
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
@@ -17,12 +16,6 @@ namespace {
 
 bool is_blank(char c) {
   return c == ' ' || c == '\t';
-}
-
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
 }
 
 std::size_t closing_quote(std::string_view line, std::size_t opening) {
@@ -56,9 +49,13 @@ std::optional<double> parse_grouped(std::string_view text, char decimal_mark) {
 }
 
 bool means_no_value(std::string_view cell) {
-  constexpr std::array words{"",          "?",           "-",        "NA",      "N/A",         "null",
-                             "None",      "#N/A",        "#DIV/0!",  "#VALUE!", "#NUM!",       "Bad",
-                             "Bad Input", "I/O Timeout", "Shutdown", "No Data", "Calc Failed", "Comm Fail"};
+  // clang-format off
+  constexpr std::array words{
+      "", "?", "-", "--", "---", "NA", "N/A", "null", "None", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!",
+      "Bad", "Bad Input", "Bad Data", "Bad Total", "I/O Timeout", "Shutdown", "No Data", "No Sample", "No Result",
+      "Calc Failed", "Calc Off", "Comm Fail", "Scan Off", "Scan Timeout", "Out of Serv", "Intf Shut", "Pt Created",
+      "Configure", "Not Connect", "Arc Off-line", "Over Range", "Under Range", "Invalid Data", "Error", "Failed"};
+  // clang-format on
   const bool is_historian_code = cell.starts_with("[-") && cell.find("] ") != std::string_view::npos;
   return is_historian_code || std::ranges::any_of(words, [cell](const char* word) {
            return absl::EqualsIgnoreCase({cell.data(), cell.size()}, word);
@@ -78,6 +75,16 @@ std::optional<double> parse_unusual(std::string_view cell, char decimal_mark) {
 }
 
 }  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool is_empty_row(std::string_view line) {
+  return line.find_first_not_of(" \t,;|\"\x1A") == std::string_view::npos;
+}
 
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
@@ -102,21 +109,6 @@ std::string text_of(std::string_view cell) {
 std::optional<double> parse_value(std::string_view cell, char decimal_mark) {
   if (const auto value = parse_plain(cell, decimal_mark == ',' ? ',' : '.')) return value;
   return parse_unusual(cell, decimal_mark);
-}
-
-std::optional<std::int64_t> parse_date_ns(std::string_view cell) {
-  constexpr std::size_t date_length = 10;
-  if (cell.size() < date_length || (cell[4] != '-' && cell[4] != '/') || cell[7] != cell[4])
-    return std::nullopt;
-  std::string text(cell);
-  text[4] = text[7] = '-';
-  if (text.size() > date_length && text[date_length] == ' ') text[date_length] = 'T';
-  for (const char* format :
-       {"%Y-%m-%dT%H:%M:%E*S%Ez", "%Y-%m-%dT%H:%M:%E*S", "%Y-%m-%dT%H:%M%Ez", "%Y-%m-%dT%H:%M", "%Y-%m-%d"}) {
-    absl::Time time;
-    if (absl::ParseTime(format, text, &time, nullptr)) return absl::ToUnixNanos(time);
-  }
-  return std::nullopt;
 }
 
 std::optional<std::int64_t> parse_epoch_ns(std::string_view cell, char decimal_mark) {

@@ -15,6 +15,9 @@ inline constexpr char aligned = ' ';
 // As a decimal mark, this means that the file has shown none yet.
 inline constexpr char either_mark = '?';
 
+std::string_view trimmed(std::string_view text);
+bool is_empty_row(std::string_view line);
+
 // Cells lose their outer blanks and quotes.
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells);
 
@@ -23,9 +26,6 @@ std::string text_of(std::string_view cell);
 
 // NaN for an empty cell or a word that stands for no value. Nothing for other text.
 std::optional<double> parse_value(std::string_view cell, char decimal_mark);
-
-// Year first, as in ISO 8601. UTC unless it has an offset.
-std::optional<std::int64_t> parse_date_ns(std::string_view cell);
 
 // Since the Unix epoch, in the unit that its size suggests: seconds, milli-, micro- or nanoseconds.
 std::optional<std::int64_t> parse_epoch_ns(std::string_view cell, char decimal_mark);

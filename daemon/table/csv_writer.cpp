@@ -16,6 +16,10 @@ void CsvWriter::number(float value) {
   lines_.append(cell.data(), fmt::format_to(cell.data(), FMT_COMPILE("{},"), value + 0.0F));  // No "-0".
 }
 
+void CsvWriter::number(double value) {
+  fmt::format_to(std::back_inserter(lines_), FMT_COMPILE("{},"), value);
+}
+
 void CsvWriter::text(std::string_view value) {
   const bool is_formula = value.find_first_of("=+-@\t\r") == 0 && !parse_value(value, '.');
   const std::string_view guard = is_formula ? "'" : "";

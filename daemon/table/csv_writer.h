@@ -11,6 +11,7 @@ class CsvWriter {
  public:
   // The shortest text that reads back as the same float.
   void number(float value);
+  void number(double value);
 
   // Quoted where needed. What a spreadsheet would run as a formula gets a leading apostrophe.
   void text(std::string_view value);

@@ -23,7 +23,8 @@ std::size_t readable_bytes(std::span<const std::string> lines, char separator) {
     split_cells(line, separator, cells);
     if (cells.size() < 2) continue;
     for (const std::string_view cell : cells) {
-      if (parse_value(cell, '.') || parse_value(cell, ',') || parse_date_ns(cell)) bytes += cell.size();
+      if (parse_value(cell, '.') || parse_value(cell, ',') || parse_date(cell) || parse_clock_ns(cell))
+        bytes += cell.size();
     }
   }
   return bytes;

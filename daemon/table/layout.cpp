@@ -1,6 +1,5 @@
 #include "daemon/table/layout.h"
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,21 +9,22 @@
 #include <stdexcept>
 
 #include "daemon/table/cells.h"
-#include "proto/names.h"
 
 namespace mife {
 namespace {
 
-using Role = Column::Role;
 using Cells = std::vector<std::string_view>;
 
-enum class Kind : std::uint8_t { number, date, text, no_value };
+using Kind = CellKind;
 
 Kind kind_of(const Cells& cells, std::size_t column, char decimal_mark) {
   if (column >= cells.size()) return Kind::no_value;
   if (const auto value = parse_value(cells[column], decimal_mark))
     return std::isnan(*value) ? Kind::no_value : Kind::number;
-  return parse_date_ns(cells[column]) ? Kind::date : Kind::text;
+  // 18.07.00 could be either.
+  if (column > 0 && parse_clock_ns(cells[column]) && parse_date(cells[column - 1])) return Kind::clock;
+  if (parse_date(cells[column])) return Kind::date;
+  return parse_clock_ns(cells[column]) ? Kind::clock : Kind::text;
 }
 
 // The later half of the first lines lies below any title and header, and so shows what rows look like.
@@ -57,6 +57,8 @@ bool is_row(const Cells& cells, std::span<const Kind> kinds, char decimal_mark) 
     if (kinds[column] == Kind::text || cells[column].empty()) continue;
     if (cells[column] == "-") continue;  // As common among units as among readings.
     const Kind kind = kind_of(cells, column, decimal_mark);
+    if (kind == Kind::text && kinds[column] == Kind::date)
+      return false;  // Though the other names be numbers.
     if (kind == Kind::text && kinds[column] == Kind::no_value && has_numbers) continue;
     ++(kind == Kind::text || (kind == Kind::date && kinds[column] == Kind::number) ? words : fitting);
   }
@@ -90,54 +92,6 @@ std::optional<std::size_t> find_header(std::span<const Cells> above, std::size_t
     if (header == line) most = merit;
   }
   return header;
-}
-
-std::size_t find_label(const std::vector<Column>& columns, const std::string& label) {
-  std::vector<std::string> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &Column::name);
-  auto found = std::ranges::find(names, label);
-  if (found == names.end()) {
-    found = std::ranges::find(names, absl::AsciiStrToLower(label),
-                              [](const std::string& name) { return absl::AsciiStrToLower(name); });
-  }
-  if (found != names.end()) return found - names.begin();
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    if (label == std::to_string(column + 1)) return column;
-  }
-  constexpr std::size_t shown = 6;
-  if (names.size() > 2 * shown) {
-    names.erase(names.begin() + shown + 1, names.end() - shown);
-    names[shown] = "...";
-  }
-  throw std::invalid_argument(fmt::format("there is no label column {}. The columns are: {}",
-                                          in_quotes(label), fmt::join(names, ", ")));
-}
-
-bool names_time(const std::string& name) {
-  static const std::set<std::string> names{"time", "timestamp", "time_ns", "time_ms", "time_s"};
-  return names.contains(absl::AsciiStrToLower(name));
-}
-
-std::vector<Column> describe_columns(const Cells& names, std::span<const Kind> kinds,
-                                     const TableOptions& options) {
-  std::vector<Column> columns;
-  for (std::size_t index = 0; index < kinds.size(); ++index) {
-    const bool named = index < names.size() && !names[index].empty();
-    columns.push_back({named ? text_of(names[index]) : fmt::format("x{}", index + 1)});
-    const bool is_index = index == 0 && !names.empty() && !named && kinds[0] == Kind::number;
-    if (is_index || kinds[index] == Kind::text || kinds[index] == Kind::date)
-      columns.back().role = Role::left_out;
-    if (!named && kinds[index] == Kind::no_value && (!names.empty() || index + 1 == kinds.size()))
-      columns.back().role = Role::padding;
-  }
-  if (options.label) columns[find_label(columns, *options.label)].role = Role::label;
-  for (std::size_t index = 0; index < kinds.size(); ++index) {
-    const bool is_epoch = kinds[index] == Kind::number && names_time(columns[index].name);
-    if (columns[index].role == Role::label || (kinds[index] != Kind::date && !is_epoch)) continue;
-    columns[index].role = is_epoch ? Role::epoch_time : Role::date;
-    break;
-  }
-  return columns;
 }
 
 }  // namespace

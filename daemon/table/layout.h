@@ -7,23 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "daemon/table/columns.h"
 #include "daemon/table/dialect.h"
 
 namespace mife {
-
-struct Column {
-  enum class Role : std::uint8_t { tag, date, epoch_time, label, left_out, padding };
-
-  std::string name;
-  Role role = Role::tag;
-};
 
 // Where a table's header and rows are, and what each column holds.
 struct Layout {
   Dialect dialect{};
   std::optional<std::size_t> header;  // These two are places among the lines given.
   std::size_t first_row = 0;
-  std::vector<Column> columns;
+  Columns columns;
 };
 
 // From a table's first lines that are not blank. Throws std::invalid_argument.

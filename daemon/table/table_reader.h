@@ -2,55 +2,62 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "daemon/table/layout.h"
+#include "core/support/parallel.h"
 #include "daemon/table/line_reader.h"
+#include "daemon/table/row_parser.h"
 #include "daemon/table/row_source.h"
 
 namespace mife {
 
-// Streams the rows of a table from a file or a pipe. Throws TableError if there is no table in it.
+using Report = std::function<void(const std::string&)>;
+
+// Streams the lines of a table from a file or a pipe, as rows. Throws TableError if there is no table
+// in it. Each fault is reported with its place, and costs nothing else.
 //
-// A cell that cannot be read becomes a missing value, and a line that cannot be a row is skipped.
-// Each such fault is reported with its place, and costs nothing else.
+// Of a table in the long form, a row is one reading, and its label is the tag's name.
 class TableReader : public RowSource {
  public:
-  using Report = std::function<void(const std::string&)>;
-
-  TableReader(const TableOptions& options, Report report);
+  TableReader(const TableOptions& options, Report report, const Parallel& parallel = serial);
 
   const std::string& name() const final { return lines_.name(); }
   const std::vector<std::string>& tags() const override { return tags_; }
   const std::optional<std::string>& label_name() const override { return label_name_; }
   bool read(TableChunk& chunk, std::size_t max_rows, Wait wait) override;
-  std::uint64_t faults() const override { return faults_; }
+  TableFacts facts() const override { return facts_; }
   std::optional<double> share_read() const override { return lines_.share_read(); }
 
+  bool is_long_form() const { return is_long_form_; }
+
  private:
-  void read_first_lines();
-  void describe_layout();
-  void keep_only(const std::vector<std::string>& wanted);
-  void take_line(std::string_view line, std::uint64_t number, TableChunk& chunk);
-  bool has_right_width() const;
-  bool take_time(std::uint64_t number, TableChunk& chunk);
-  void fault(std::uint64_t number, const std::string& problem);
+  struct Line {
+    std::string_view text;
+    std::uint64_t number;
+  };
+
+  bool read_ahead();
+  void prepare(const TableOptions& options);
+  TimeColumn find_date_order(const Layout& layout, const TableOptions& options);
+  void describe(const Layout& layout, const TimeColumn& time);
+  void parse(std::span<const Line> lines, TableChunk& chunk);
+  void note(const RowParser::Findings& findings);
 
   LineReader lines_;
   Report report_;
-  std::vector<std::string> first_lines_;
-  std::vector<std::uint64_t> first_line_numbers_;
-  std::size_t next_first_line_ = 0;
-  Layout layout_;
+  const Parallel& parallel_;
+  std::vector<std::string> ahead_;  // Lines that were read to find the layout.
+  std::vector<std::uint64_t> ahead_numbers_;
+  std::size_t ahead_bytes_ = 0;
+  std::size_t next_ahead_ = 0;
+  std::unique_ptr<RowParser> parser_;
   std::vector<std::string> tags_;
-  std::vector<std::size_t> tag_columns_;
-  std::optional<std::size_t> time_column_;
-  std::optional<std::size_t> label_column_;
   std::optional<std::string> label_name_;
-  std::vector<std::string_view> cells_;
-  std::uint64_t faults_ = 0;
+  bool is_long_form_ = false;
+  TableFacts facts_;
 };
 
 }  // namespace mife

@@ -31,6 +31,15 @@ void Gateway::send_rows(std::span<const double> values, std::span<const std::int
   send(request);
 }
 
+void Gateway::send_readings(std::span<const std::uint32_t> tags, std::span<const std::int64_t> time_ns,
+                            std::span<const double> values) {
+  v1::IngestRequest request;
+  request.mutable_readings()->mutable_tag()->Add(tags.data(), tags.data() + tags.size());
+  request.mutable_readings()->mutable_time_ns()->Add(time_ns.data(), time_ns.data() + time_ns.size());
+  request.mutable_readings()->mutable_value()->Add(values.data(), values.data() + values.size());
+  send(request);
+}
+
 void Gateway::flush() {
   v1::IngestRequest request;
   request.mutable_flush();

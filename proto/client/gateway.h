@@ -24,6 +24,11 @@ class Gateway {
 
   // Row after row, in one frame. With no times, the rows get their arrival time.
   void send_rows(std::span<const double> values, std::span<const std::int64_t> time_ns = {});
+
+  // Single changes, each with its tag's place among those given at the start.
+  void send_readings(std::span<const std::uint32_t> tags, std::span<const std::int64_t> time_ns,
+                     std::span<const double> values);
+
   void flush();
   void wait_for_acknowledgements() { exchange(0); }
 

@@ -32,7 +32,7 @@ def analysis(folder: Path) -> None:
     report.heading("Work", "mife", "Beside it")
     table = workloads.save_csv(folder / "t.csv", workloads.steady(5000, 304))
     adlpca, lpca = (peers.run(peers.MIFE, "dimension", table, "--method", name).seconds for name in ("adlpca", "lpca"))
-    report.beside("`mife dimension`, 5,000 rows × 304 tags", adlpca, {"LPCA, on 400 of the rows' neighbourhoods,": lpca})
+    report.beside("`mife dimension`, 5,000 rows × 304 tags", adlpca, {"LPCA on 400 neighbourhoods": lpca})
 
     codes = workloads.discrete(100_000, 200)
     codes.tofile(folder / "rows")

@@ -60,7 +60,7 @@ def speed(path: Path) -> None:
     runs = [peers.core_times(work, path, TAGS, method=method, components=16)
             for work, method in (("window", "mife"), ("window", "mipca"), ("recompute", "mipca"))]
     for windows in (10, 40, 75):
-        report.row(f"{500 * windows:,} rows", *(report.duration(np.median(run[windows:][:5])) for run in runs))
+        report.row(f"{500 * windows:,} rows", *(report.duration(sorted(run[windows:][:5])[2]) for run in runs))
 
 
 if __name__ == "__main__":

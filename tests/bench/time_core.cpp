@@ -36,7 +36,7 @@ struct Job {
 };
 
 void learn_and_project(const Job& job) {
-  Pipeline pipeline({.tags = std::vector<std::string>(job.tags), .settings = job.settings});
+  Pipeline pipeline({.columns = std::vector<std::string>(job.tags), .settings = job.settings});
   job.time_windows([&](const Event& window) { pipeline.apply(window, [](VectorBatch&&) {}); });
 }
 

@@ -20,7 +20,7 @@ listen: {ingest: "[::1]:0"}
                                            "plant.yaml");
   EXPECT_EQ(settings.of_stream("reactor").model.components, Components::fixed(8));
   EXPECT_EQ(settings.of_stream("reactor").model.window, 10);
-  EXPECT_EQ(settings.of_stream("reactor").period, 250ms);
+  EXPECT_EQ(settings.of_stream("reactor").assembly.period, 250ms);
   EXPECT_EQ(settings.of_stream("other").model.components, Components{});
   EXPECT_EQ(settings.of_stream("other").model.on_drift, OnDrift::new_epoch);
   EXPECT_EQ(settings.buffer.level_bytes, 1'572'864);

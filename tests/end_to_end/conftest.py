@@ -1,6 +1,7 @@
 import pytest
 
 from harness import Daemon
+from mqtt_peers import Broker, EdgeNode
 
 
 @pytest.fixture
@@ -15,3 +16,17 @@ def serve(tmp_path):
     yield start
     for daemon in daemons:
         daemon.stop()
+
+
+@pytest.fixture
+def broker(tmp_path):
+    running = Broker(tmp_path)
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def edge_node(broker):
+    node = EdgeNode(broker)
+    yield node
+    node.die()

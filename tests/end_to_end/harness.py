@@ -1,5 +1,6 @@
 """Runs the built program, and finds the public data sets."""
 
+import http.client
 import io
 import json
 import os
@@ -18,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("MIFE_BUILD", "build")
 MIFE = str(BUILD / "mife")
 SHARED = Path(os.environ.get("MIFE_SHARED", ROOT.parent / "shared"))
-PATIENCE_S = 60
+PATIENCE_S = int(os.environ.get("MIFE_PATIENCE_S", 60))
 ANY = "'127.0.0.1:0'"
 
 
@@ -93,11 +94,21 @@ class Daemon:
     def log(self):
         return self.log_path.read_text()
 
+    def post(self, path, body, **headers):
+        """The status and the body of the answer."""
+        connection = http.client.HTTPConnection(self.http, timeout=PATIENCE_S)
+        connection.request("POST", path, body, {name.replace("_", "-"): value for name, value in headers.items()})
+        with connection.getresponse() as reply:
+            return reply.status, reply.read().decode()
+
     def get(self, path, **headers):
+        return self.get_bytes(path, **headers).decode()
+
+    def get_bytes(self, path, **headers):
         request = urllib.request.Request(f"http://{self.http}{path}", headers=headers)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(request, timeout=PATIENCE_S) as reply:
-            return reply.read().decode()
+            return reply.read()
 
     def status(self, stream):
         return next((s for s in json.loads(self.get("/api/v1/streams"))["streams"] if s["name"] == stream), None)

@@ -40,8 +40,8 @@ def test_kills_at_random_moments_lose_and_double_nothing(serve, tmp_path):
     tails = [("alone", rows), ("shared", 2 * rows), ("shared", 2 * rows)]
     peers = [start("tail", "--stream", name, "--from", daemon.publish, "--start", 0, "--count", count,
                    output=tmp_path / f"tail{n}") for n, (name, count) in enumerate(tails)]
-    peers += [start("send", path, "--stream", name, "--to", daemon.ingest, "--rate", 4000, "--batch", 13, output=os.devnull)
-              for path, name in feeds]
+    peers += [start("send", path, "--stream", name, "--to", daemon.ingest, "--rate", 4000, "--batch", 13,
+                    output=os.devnull) for path, name in feeds]
     try:
         eventually(lambda: all((tmp_path / f"tail{n}").stat().st_size for n in range(3)))
         moments, under_load = random.Random(1), 0
@@ -139,6 +139,17 @@ def test_a_torn_tail_is_cut_off_and_damage_is_set_aside_with_the_rows_that_it_co
     assert Gateway(daemon, "s", TAGS).welcome.last_sequence == 11
 
 
+def test_the_numbers_of_rows_lost_at_the_journals_end_are_not_used_again(serve):
+    daemon = serve("defaults: {components: 3}")
+    filled(daemon)
+    folder = daemon.state / "streams/s"
+    daemon.restart(signal.SIGKILL, between=lambda: [spoil(min((folder / "journal").iterdir()), 0.97),
+                                                    shutil.rmtree(folder / "vectors", ignore_errors=True)])
+    assert "lost up to 100 rows, 1000 to 1099" in daemon.log()
+    Gateway(daemon, "s", TAGS, run=2).rows(plant(1, 12)).acknowledged()
+    assert Consumer(daemon, "s", from_row=1000).read_to(1101).batches[0].first_row == 1100
+
+
 def test_damaged_vectors_become_a_gap_and_a_damaged_checkpoint_a_new_epoch(serve):
     daemon = serve("defaults: {components: 3}")
     before, folder = filled(daemon), daemon.state / "streams/s"
@@ -149,6 +160,8 @@ def test_damaged_vectors_become_a_gap_and_a_damaged_checkpoint_a_new_epoch(serve
     assert [(gap.first_row, gap.rows) for gap in after.gaps] == [(0, 500)]
     assert after.batches[:-1] == before.batches[1:] and after.batches[-1].epoch != before.batches[-1].epoch
     assert len(list((folder / "damaged").iterdir())) == 2
+    assert Gateway(daemon, "s", TAGS).welcome.last_sequence == 11
+    eventually(lambda: "Rows 0 to 499 have no vectors" in daemon.status("s")["damage"][-1])
 
 
 def test_a_file_size_limit_holds_senders_back_shows_in_health_and_clears(serve):
@@ -226,7 +239,7 @@ def test_settings_that_the_model_can_take_apply_from_the_restart_on(serve):
     assert [len(batch.time_ns) for batch in batches] == [50] * 4 and batches[-1].epoch == last.epoch
 
 
-@pytest.mark.parametrize("fixture", sorted((ROOT / "tests/fixtures").glob("state-v*.tar.xz")), ids=lambda path: path.name)
+@pytest.mark.parametrize("fixture", sorted((ROOT / "tests/fixtures").glob("state-v*.tar.xz")), ids=os.path.basename)
 def test_the_stored_state_of_every_format_version_opens_whole(serve, tmp_path, fixture):
     """tests/fixtures/make_state.py says what a fixture holds."""
     with tarfile.open(fixture) as archive:
@@ -237,6 +250,7 @@ def test_the_stored_state_of_every_format_version_opens_whole(serve, tmp_path, f
     for path in sorted(folder.glob("*.expected.csv")):
         stream, expected = path.name.split(".")[0], vectors_of(path.read_text())
         assert Gateway(daemon, stream, names(5), run=42).welcome.last_sequence == 2
-        daemon.send(folder / "later.csv", stream)
+        daemon.send(folder / ("later_long.csv" if stream == "readings" else "later.csv"), stream)
         # Another kind of CPU rounds differently.
         np.testing.assert_allclose(vectors_of(daemon.tail(stream, len(expected)).stdout), expected, atol=2e-3)
+    assert len(table_of(run("late", "--stream", "readings", "--from", daemon.http).stdout)) == 1

@@ -78,19 +78,21 @@ BAD_INPUT = [
     (hello(tags=["a", "b" * 257]), "257 bytes"),
     (hello(tags=["ab"]).replace(b"ab", b"\xff\xfe"), "UTF-8"),
     (hello(stream="wide", tags=names(10_001)), "limit of 10000"),
-    (hello(tags=TAGS[:3]), "Readings"),
+    (hello(tags=TAGS[:3]) + rows_frame(np.ones(3)), "send Readings instead"),
+    (hello(tags=[*TAGS, "more"]) + rows_frame(np.ones(5)), "send Readings instead"),
+    (hello() + frame(pb.IngestRequest(readings=pb.Readings())), "takes no single Readings"),
 ]
 
 
 def test_bad_input_gets_an_error_that_names_the_cause_and_ends_only_that_connection(serve):
     daemon = serve()
-    bystander = Gateway(daemon, "s", TAGS)
+    bystander = Gateway(daemon, "s", TAGS).rows(plant(3, 4)).acknowledged()
     for data, cause in BAD_INPUT:
         peer = Peer(daemon.ingest).write(data)
         peer.socket.shutdown(socket.SHUT_WR)
         assert cause in peer.error()
         bystander.rows(plant(3, 4)).acknowledged()
-    assert daemon.status("s")["rows_in"] == 3 * len(BAD_INPUT)
+    assert daemon.status("s")["rows_in"] == 3 + 3 * len(BAD_INPUT)
 
 
 def test_requests_before_a_bad_one_are_kept_and_acknowledged(serve):

@@ -56,8 +56,8 @@ def test_redundancy_leaves_two_tags_that_are_not_copies_and_no_noise(tmp_path, s
     random = np.random.default_rng(seed)
     label = random.integers(2, size=2000)
     a, b = random.normal(size=(2, 2000)) + apart * label
-    path = save(tmp_path / "t.csv", np.column_stack([a, b, 2 * a, 2 * b, a * b, random.normal(size=(2000, 5))]), label=label)
-    result = select(path, "redundancy")
+    tags = np.column_stack([a, b, 2 * a, 2 * b, a * b, random.normal(size=(2000, 5))])
+    result = select(save(tmp_path / "t.csv", tags, label=label), "redundancy")
     assert len(result["selected"]) == 2 and set(result["selected"]) <= {"x0", "x1", "x4"}
     assert result["reasons"]["x2"].startswith("redundant: adds 0.000 bits to x0")
 
@@ -123,7 +123,7 @@ def test_a_live_stream_answers_and_its_selection_pastes_into_the_settings(serve,
     limited.send(path, "s")
     expected = run("reduce", path, "--as-live", "--tags", ",".join(json.loads(line[5:]))).stdout
     assert without_time(limited.tail("s", 1500).stdout) == expected.splitlines()
-    assert "lacks the stream's tag" in Gateway(limited, "s", ["x5"], welcomed=False).error()
+    assert "lacks the stream's tag" in Gateway(limited, "s", ["x5"]).rows([1]).error()
     assert "has no label" in run("select", "--stream", "s", "--from", limited.http, status=1).stderr
 
 

@@ -80,6 +80,12 @@ class Gateway(Peer):
         self.sequence += 1
         return self.write(rows_frame(values, self.sequence, time_ns))
 
+    def readings(self, readings):
+        """Each is a tag's number, a time in nanoseconds and a value."""
+        self.sequence += 1
+        message = pb.Readings(**dict(zip(("tag", "time_ns", "value"), zip(*readings))))
+        return self.write(frame(pb.IngestRequest(readings=message, sequence=self.sequence)))
+
     def flush(self):
         self.sequence += 1
         return self.write(frame(pb.IngestRequest(flush=pb.Flush(), sequence=self.sequence)))
@@ -115,6 +121,9 @@ class Consumer(Peer):
 
     def vectors(self):
         return np.vstack([np.array(batch.values, np.float32).reshape(-1, batch.width) for batch in self.batches])
+
+    def coverage(self):
+        return np.concatenate([batch.coverage for batch in self.batches])
 
     def times(self):
         return np.concatenate([np.array(batch.time_ns, np.int64) for batch in self.batches])

@@ -1,7 +1,7 @@
 // Bytes from a gateway, through the framing and the decoder.
 #include <cstdint>
 
-#include "daemon/ingest/rows_decoder.h"
+#include "daemon/decode/rows_decoder.h"
 #include "mife/v1/stream.pb.h"
 #include "proto/framing.h"
 
@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::string_view input(reinterpret_cast<const char*>(data), size);
   const std::size_t piece = size > 0 ? 1 + data[size - 1] : 1;
   FrameReader reader;
-  RowsDecoder decoder({"a", "b"}, {"b", "a"}, RowsDecoder::OtherTags::refuse);
+  const std::vector<std::uint32_t> columns{2, no_column, 0};
   try {
     while (!input.empty()) {
       const std::span<char> space = reader.space();
@@ -22,9 +22,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       while (const auto message = reader.next()) {
         v1::IngestRequest request;
         parse_message(*message, request);
-        if (request.has_hello())
-          decoder = RowsDecoder(tags_of(request.hello()), {"a"}, RowsDecoder::OtherTags::leave_out);
-        if (request.has_rows()) decoder.decode(request.rows(), 0);
+        if (request.has_hello()) tags_of(request.hello());
+        if (request.has_rows()) decode_rows(request.rows(), columns, 0);
+        if (request.has_readings()) decode_readings(request.readings(), columns);
       }
       reader.shrink();
     }

@@ -17,7 +17,7 @@ struct LiveStream {
   std::vector<VectorBatch> batches;
 
   LiveStream(std::size_t tags, const ModelSettings& settings, const Parallel& parallel = serial)
-      : pipeline({.tags = std::vector<std::string>(tags), .settings = settings}, parallel) {}
+      : pipeline({.columns = std::vector<std::string>(tags), .settings = settings}, parallel) {}
 
   LiveStream& send(const Event& event) {
     pipeline.apply(event, [this](VectorBatch&& batch) {

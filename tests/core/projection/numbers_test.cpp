@@ -160,15 +160,15 @@ TEST_F(Numbers, TooFewRowsOrTagsStillGiveVectorsOfTheWidthAskedFor) {
     EXPECT_EQ(stream.all.values.size(), shape.rows * shape.components);
     EXPECT_TRUE(all_finite(stream.all));
   }
-  EXPECT_EQ(model_refusal(2, three, {1U << 30U}),
+  EXPECT_EQ(width_refusal(2, three),
             "3 components need at least as many tags, and there are 2. Lower components");
 }
 
 TEST(Footprint, ARefusalGivesTheFiguresAndTheRemedy) {
   constexpr std::size_t gibibyte = std::size_t{1} << 30U;
-  EXPECT_EQ(model_refusal(4096, {}, {3 * gibibyte}), std::nullopt);
-  EXPECT_EQ(model_refusal(10'000, {.bins = 4}, {5 * gibibyte}), std::nullopt);
-  EXPECT_EQ(model_refusal(10'000, {}, {8 * gibibyte, 3 * gibibyte}),
+  EXPECT_EQ(memory_refusal(4096, {}, {3 * gibibyte}), std::nullopt);
+  EXPECT_EQ(memory_refusal(10'000, {.bins = 4}, {5 * gibibyte}), std::nullopt);
+  EXPECT_EQ(memory_refusal(10'000, {}, {8 * gibibyte, 3 * gibibyte}),
             "10000 tags at 8 bins need 13.3 GiB, and 5.0 GiB of the memory budget of 8.0 GiB is free. Set "
             "bins to 4 "
             "(4.3 GiB), split the tags over several streams, or raise memory_budget");

@@ -31,7 +31,9 @@ std::vector<Event> eventful_life(ModelSettings settings) {
   settings.memory = 700;
   events.insert(events.end(), {Retune{settings}, plant.run(330)});
   settings.bins = 3;
-  events.insert(events.end(), {Restart{{std::vector<std::string>(tags - 1), "label", settings}},
+  std::vector<std::string> columns(tags);
+  columns[5] = "label";
+  events.insert(events.end(), {Restart{{.columns = columns, .label = "label", .settings = settings}},
                                plant.run(50), plant.run(330)});
   return events;
 }

@@ -81,7 +81,7 @@ class World {
     Life life(disk_, seed_++);
     Stream& stream = life.stream();
     const auto feed = life.feed();
-    ASSERT_GE(stream.last_sequence(the_run), acknowledged_) << "an acknowledged request was lost";
+    ASSERT_GE(stream.runs().last_sequence(the_run), acknowledged_) << "an acknowledged request was lost";
     ASSERT_GE(feed->next_row(), seen_) << "a published row was lost";
     for (const std::string& damage : stream.status().damage)
       ASSERT_NE(damage.find("set aside"), std::string::npos) << damage;

@@ -31,7 +31,7 @@ struct Table : TableChunk {
     TableReader reader(options, [this](const std::string& report) { reports.push_back(report); });
     reader.read(*this, 1'000'000, RowSource::Wait::until_full);
     tags = reader.tags();
-    faults = reader.faults();
+    faults = reader.facts().faults;
   }
 };
 
@@ -88,6 +88,40 @@ TEST(TableReader, ReportsABadCellOrLineWithItsPlaceAndKeepsAllElse) {
                           EndsWith(":5: the line has 1 cells, not 2, and is skipped")));
 }
 
+TEST(TableReader, AStrayQuoteCostsOnlyItsOwnCell) {
+  for (const int rows : {3, 300}) {
+    std::string text = "a,b\n1,2\n3,\"4\n";
+    for (int row = 0; row < rows; ++row) text += "5,6\n";
+    const Table table(text + "7,x\n");
+    EXPECT_EQ(table.rows.size(), rows + 3);
+    EXPECT_THAT(table.reports, ElementsAre(HasSubstr(":3: "), HasSubstr(fmt::format(":{}: ", rows + 4))));
+  }
+}
+
+TEST(TableReader, ReadsEverySpellingOfADate) {
+  constexpr std::int64_t time_ns = 1'773'511'620'000'000'000;  // 14 March 2026, 18:07 UTC.
+  for (const char* date :
+       {"2026-03-14T18:07:00Z", "2026/3/14 18:07", "2026-03-14 19:07:00.000+01:00", "14.03.2026 18:07:00",
+        "14/03/26 18.07.00", "3/14/2026 6:07:00 PM", "14-Mar-26 18:07:00", "March 14, 2026 6:07 pm",
+        "14 March 2026 18:07", "14/03/2026;18.07.00", "1773511620000", "46095,754861111111"}) {
+    const bool has_clock_column = std::string_view(date).find(';') != std::string_view::npos;
+    EXPECT_THAT(Table(fmt::format("Date;{}a\n{};1,5\n", has_clock_column ? "Time;" : "", date)).rows.time_ns,
+                ElementsAre(time_ns))
+        << date;
+  }
+}
+
+TEST(TableReader, TellsDayFromMonthByWhatComesLater) {
+  constexpr std::int64_t day_ns = 86'400'000'000'000;
+  for (const char* next_day : {"02/04/2026", "01/05/2026"}) {
+    std::string text = "t,a\n";
+    for (int minute = 0; minute < 300; ++minute)
+      text += fmt::format("01/04/2026 {}:{:02},1\n", minute / 60, minute % 60);
+    const Table table(text + next_day + " 0:00,1\n");
+    EXPECT_EQ(table.rows.time_ns.back() - table.rows.time_ns.front(), day_ns);
+  }
+}
+
 TEST(TableReader, ReadsLinesThatCrossItsBlocks) {
   for (const char* line_end : {"\n", "\r\n", "\r"}) {
     std::string text;
@@ -103,7 +137,7 @@ TEST(TableReader, NamesTheCauseWhereThereIsNoTableOrTwoWaysToReadIt) {
       {"", "is empty"},
       {"a,b\n", "no rows of numbers"},
       {std::string("a\0,\0b\0", 6), "not UTF-8"},
-      {"a,b\n1,\"2\n3,4\n", ":2: a quote is never closed"},
+      {"when,a\n01/02/2024,1\n01/03/2024,2\n", "--dates day-first"},
       {"a;b\n1,234;5\n2,345;6\n", "--decimal"},
       {"a,b\n1,5,2,5\n3,5,4,5\n", "the header has 2 names, but the rows have 4 cells"},
       {std::string(LineReader::max_line_bytes + 1, '1'), "longer than the limit"},

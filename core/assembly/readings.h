@@ -1,0 +1,53 @@
+// The events that rows are assembled from. Each carries the daemon's clock, so that a replay needs none.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/support/archive.h"
+
+namespace mife {
+
+// Single changes from one source. A value that is not finite means bad quality.
+struct Readings {
+  std::string source;
+  bool is_connectionless = false;  // Only long silence will show that such a source has gone.
+  std::int64_t arrival_ns = 0;
+  std::vector<std::uint32_t> column;
+  std::vector<std::int64_t> time_ns;
+  std::vector<double> value;
+
+  std::size_t size() const { return column.size(); }
+  void add(std::uint32_t its_column, std::int64_t its_time_ns, double its_value) {
+    column.push_back(its_column);
+    time_ns.push_back(its_time_ns);
+    value.push_back(its_value);
+  }
+};
+
+// The tags of this source, and of those whose names go on from it with a slash, become missing.
+struct SourceGone {
+  std::string source;
+  std::int64_t arrival_ns = 0;
+  bool is_dead =
+      false;  // Its values are void. Those of a source that only lost its line hold again when it returns.
+
+  void persist(Archive& archive) { archive(source, arrival_ns, is_dead); }
+};
+
+struct Tick {
+  enum class Kind : std::uint8_t {
+    passing,
+    paused,     // Senders are held back, so the time until the next event is not theirs to answer for.
+    restarted,  // The same, and every source has lost its line.
+  };
+
+  std::int64_t arrival_ns = 0;
+  Kind kind = Kind::passing;
+
+  void persist(Archive& archive) { archive(arrival_ns, kind); }
+};
+
+}  // namespace mife

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/assembly/assembly_settings.h"
+#include "core/projection/model_settings.h"
+
+namespace mife {
+
+// What a stream's rows hold, and how they are made and modelled.
+struct StreamDefinition {
+  enum class Input : std::uint8_t { undecided, rows, readings };
+
+  std::vector<std::string> columns;   // In the order in which they came. It only ever grows.
+  std::optional<std::string> label;   // One of the columns. It is not projected.
+  std::vector<std::string> counters;  // Patterns of the columns that are taken by their rate.
+  ModelSettings settings;
+  AssemblySettings assembly;
+  Input input = Input::undecided;
+
+  std::size_t tag_count() const { return columns.size() - (label ? 1 : 0); }
+  std::vector<std::string> tags() const {
+    std::vector<std::string> tags = columns;
+    if (label) std::erase(tags, *label);
+    return tags;
+  }
+  void persist(Archive& archive) { archive(columns, label, counters, settings, assembly, input); }
+};
+
+}  // namespace mife

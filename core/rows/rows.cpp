@@ -1,0 +1,18 @@
+#include "core/rows/rows.h"
+
+namespace mife {
+
+void RowBatch::insert_columns(std::size_t place, std::size_t count) {
+  if (count == 0) return;
+  RowBatch wider{.tags = tags + count};
+  wider.values.reserve(size() * wider.tags);
+  for (std::size_t row = 0; row < size(); ++row) {
+    wider.append(view().row(row).first(place));
+    wider.values.insert(wider.values.end(), count, missing);
+    wider.append(view().row(row).subspan(place));
+  }
+  tags = wider.tags;
+  values = std::move(wider.values);
+}
+
+}  // namespace mife

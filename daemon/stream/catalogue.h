@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/projection/event.h"
+
+namespace mife {
+
+// What all streams share of the memory budget.
+struct SharedMemory {
+  std::size_t budget_bytes = 0;
+  std::size_t model_bytes = 0;
+  std::size_t buffered_bytes = 0;
+};
+
+// A stream's definition as it will be once every event so far is applied. It matches tags by name, and
+// holds the model's share of the memory budget.
+class Catalogue {
+ public:
+  struct Match {
+    std::vector<std::uint32_t> columns;  // For each name given, or `no_column`.
+    NewTags added;                       // To be submitted before anything that uses them.
+    std::string refusal;                 // Why some tags that were chosen got no column.
+  };
+
+  // `chosen` are names and patterns. If there are none, every tag is.
+  Catalogue(StreamDefinition definition, std::vector<std::string> chosen, SharedMemory& memory);
+  ~Catalogue() { memory_.model_bytes -= reserved_bytes_; }
+  Catalogue(const Catalogue&) = delete;
+  Catalogue& operator=(const Catalogue&) = delete;
+
+  const StreamDefinition& definition() const { return definition_; }
+  void redefine(StreamDefinition definition);
+
+  // Throws ProtocolError if the stream takes the other kind.
+  void claim(StreamDefinition::Input input);
+
+  bool is_chosen(const std::string& tag) const;
+  Match match(std::span<const std::string> names);
+
+  // The stream's tags that are not among these.
+  std::vector<std::string> lacking_in(std::span<const std::string> names) const;
+  bool has_new(std::span<const std::string> names) const;
+
+ private:
+  void reserve();
+
+  StreamDefinition definition_;
+  std::vector<std::string> chosen_;
+  SharedMemory& memory_;
+  std::size_t reserved_bytes_ = 0;
+  std::unordered_map<std::string, std::uint32_t> columns_;  // Also remembers tags that are not chosen.
+};
+
+}  // namespace mife

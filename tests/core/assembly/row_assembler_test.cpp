@@ -1,0 +1,244 @@
+// Time and sources as plants really have them, on a simulated clock.
+#include "core/assembly/row_assembler.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "core/support/random.h"
+
+namespace mife {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::IsNan;
+using testing::SizeIs;
+
+constexpr std::int64_t second = 1'000'000'000;
+constexpr double day = 86'400;
+constexpr std::int64_t start_ns = 1'767'225'600 * second;
+
+// Times are in seconds from the start.
+class Assembly : public testing::Test {
+ protected:
+  struct Change {
+    std::uint32_t tag;
+    double time;
+    double value;
+  };
+
+  static std::int64_t ns(double time) { return start_ns + (std::llround(time * 1000) * 1'000'000); }
+
+  void send(const std::string& source, double now, const std::vector<Change>& changes) {
+    Readings readings{source, source == "telegraf", ns(now)};
+    for (const Change& change : changes) readings.add(change.tag, ns(change.time), change.value);
+    assembler_.take(readings, sink_);
+  }
+  void tick(double now) { assembler_.take(Tick{ns(now)}, sink_); }
+  void flush() { assembler_.flush(sink_); }
+
+  // Tag 0 takes its own time as its value, and is sent on time.
+  void run(int from, int to, double clock_offset = 0) {
+    for (int now = from; now < to; ++now) send("a", now, {{0, now + clock_offset, now + clock_offset}});
+  }
+
+  std::uint64_t counted(std::size_t source, Untimely reason) {
+    return assembler_.status().sources[source].untimely[static_cast<std::size_t>(reason)];
+  }
+
+  RowAssembler assembler_{2, {}};
+  std::vector<double> times_;
+  std::map<double, std::vector<double>> rows_;
+  std::vector<double> exported_;
+  RowAssembler::Sink sink_{[this](RowBatch&& batch) {
+                             for (std::size_t row = 0; row < batch.size(); ++row) {
+                               times_.push_back(static_cast<double>(batch.time_ns[row] - start_ns) / second);
+                               rows_[times_.back()] = {batch.view().row(row).begin(),
+                                                       batch.view().row(row).end()};
+                             }
+                           },
+                           [this](const SourceStatus&, const OpenRows::Reading& reading, Untimely) {
+                             exported_.push_back(reading.value);
+                           }};
+};
+
+TEST_F(Assembly, EachTagHoldsItsLastValueWhateverTheOrderAndDelayWithinTheWait) {
+  Random random(1);
+  std::multimap<double, Change> by_arrival;
+  std::map<double, std::vector<double>> expected;
+  std::vector<double> values(2);
+  for (int row = 0; row < 2000; ++row) {
+    for (std::uint32_t tag = 0; tag < 2; ++tag) {
+      if (row % 1999 != 0 && random.uniform() > 0.3) continue;
+      const double time = row + (0.9 * random.uniform());
+      by_arrival.insert({time + (12 * random.uniform()), {tag, time, values[tag] = random.uniform()}});
+    }
+    expected[row] = values;
+  }
+  for (const auto& [now, change] : by_arrival) send(change.tag == 0 ? "a" : "b", now, {change});
+  EXPECT_GT(times_.size(), 1950) << "rows close as time goes by";
+  tick(2100);
+  EXPECT_EQ(rows_, expected);
+  EXPECT_TRUE(exported_.empty());
+}
+
+TEST_F(Assembly, TheDefaultWaitSuitsTelegrafsTenSecondFlush) {
+  for (int now = 0; now < 100; ++now) {
+    run(now, now + 1);
+    for (int time = now - 10; now % 10 == 0 && time >= 0 && time < now; ++time)
+      send("telegraf", now + 0.5, {{1, 1.0 * time, 1.0 * time}});
+  }
+  EXPECT_THAT(times_, SizeIs(80));
+  for (const auto& [time, row] : rows_) EXPECT_THAT(row, ElementsAre(time, time));
+}
+
+TEST_F(Assembly, ARowOfALongPeriodStaysOpenUntilItIsOver) {
+  assembler_ = RowAssembler(2, {.period = 1min});
+  send("a", 1, {{0, 1, 5}});
+  for (int now = 2; now < 55; ++now) tick(now);
+  send("a", 55, {{1, 55, 6}});
+  tick(74);
+  EXPECT_THAT(times_, SizeIs(0));
+  tick(75);
+  EXPECT_THAT(rows_[0], ElementsAre(5, 6));
+}
+
+TEST_F(Assembly, AClockAYearAheadOrInTheWrongUnitIsCountedAndTheOthersGoOn) {
+  for (const bool is_ahead : {true, false}) {
+    assembler_ = RowAssembler(2, {});
+    rows_.clear();
+    for (int now = 0; now < 100; ++now) {
+      const double in_seconds_for_milliseconds = ((1'767'225'600.0 + now) / 1000) - 1'767'225'600;
+      send("wrong", now, {{1, is_ahead ? now + (365 * day) : in_seconds_for_milliseconds, 1.0 * now}});
+      run(now, now + 1);
+    }
+    EXPECT_GE(counted(0, is_ahead ? Untimely::clock_ahead : Untimely::clock_behind), 99);
+    EXPECT_EQ(counted(1, Untimely::late), 0);
+    EXPECT_THAT(rows_, SizeIs(84));
+    EXPECT_THAT(rows_[50], ElementsAre(50, IsNan()));
+  }
+}
+
+TEST_F(Assembly, AClockALittleAheadDoesNotMakeASparseSourceLate) {
+  for (int now = 0; now < 300; ++now) {
+    run(now, now + 1, 60);
+    if (now % 40 == 0) send("b", now, {{1, 1.0 * now, 1}});
+  }
+  EXPECT_TRUE(exported_.empty());
+}
+
+TEST_F(Assembly, AfterAWeekendOrAStepForwardRowsGoOnWithNoFlood) {
+  run(0, 50);
+  run(200'000, 200'050);
+  flush();
+  EXPECT_THAT(times_, SizeIs(100));
+}
+
+TEST_F(Assembly, AfterAStepBackRowsGoOnFromThere) {
+  run(0, 50);
+  run(50, 150, -3600);
+  flush();
+  EXPECT_EQ(assembler_.status().clock_steps, 1);
+  EXPECT_EQ(times_.size() + exported_.size(), 150);
+  EXPECT_LE(exported_.size(), 16) << "only the wait's worth is lost to the rows";
+  EXPECT_THAT(rows_[149 - 3600], ElementsAre(149 - 3600, IsNan()));
+}
+
+TEST_F(Assembly, AValueWithTheTimeOfItsLastChangeDaysAgoIsHeld) {
+  send("a", 0, {{0, -0.5, 1}, {1, -3 * day, 14.62}});
+  run(0, 50);
+  EXPECT_THAT(rows_.begin()->second, ElementsAre(1, 14.62));
+  EXPECT_EQ(times_[0], -1);
+
+  assembler_.take(SourceGone{"a", ns(50)}, sink_);
+  send("a", 1000, {{0, 1000, 1000}, {1, -3 * day, 14.62}});
+  run(1001, 1050);
+  EXPECT_THAT(rows_[1020], ElementsAre(1020, 14.62));
+  EXPECT_TRUE(exported_.empty());
+}
+
+TEST_F(Assembly, ABacklogInOrderBecomesRowsThoughLiveDataComesAmongIt) {
+  run(0, 10);
+  tick(100);
+  for (int now = 3600; now < 3700; ++now) {
+    run(now, now + 1);
+    for (int time = 10 + ((now - 3600) * 60), end = std::min(3600, time + 60); time < end; ++time)
+      send("a", now, {{0, 1.0 * time, 1.0 * time}});
+  }
+  flush();
+  EXPECT_THAT(times_, SizeIs(3700));
+  for (const auto& [time, row] : rows_) ASSERT_EQ(row[0], time);
+}
+
+TEST_F(Assembly, WhatIsTooLateIsCountedAndKeptAndNeverOverwritesANewerValue) {
+  run(0, 5000);
+  tick(5100);
+  for (int batch = 0; batch < 40; ++batch) send("a", 5100 + batch, {{0, 100.0 * batch, -1}});
+  send("a", 5140, {{1, 5140, 7}});
+  flush();
+  EXPECT_EQ(counted(0, Untimely::late), 40);
+  EXPECT_THAT(exported_, SizeIs(40));
+  EXPECT_THAT(rows_[5140], ElementsAre(4999, 7));
+}
+
+TEST_F(Assembly, SlowScansGiveRepeatedRowsAndASuggestedPeriod) {
+  for (int now = 0; now <= 1800; now += 60) run(now, now + 1);
+  flush();
+  EXPECT_THAT(times_, SizeIs(1801));
+  EXPECT_EQ(assembler_.status().better_period, 60s);
+}
+
+TEST_F(Assembly, BadQualityMakesThatTagAloneMissingUntilItsNextGoodValue) {
+  send("a", 9, {{0, 0, 1}, {1, 0, 2}, {1, 1, missing}, {1, 3, 4}});
+  flush();
+  EXPECT_THAT(rows_[2], ElementsAre(1, IsNan()));
+  EXPECT_THAT(rows_[3], ElementsAre(1, 4));
+}
+
+TEST_F(Assembly, ASilentTagIsUnchangedButASourceThatIsGoneIsMissing) {
+  send("b", 0, {{1, 0, 7}});
+  run(0, 5000);
+  assembler_.take(SourceGone{"b", ns(5000)}, sink_);
+  run(5000, 5100);
+  send("b", 5100, {{0, 5100, 5100}});
+  flush();
+  EXPECT_EQ(rows_[4999][1], 7);
+  EXPECT_THAT(rows_[5001][1], IsNan());
+  EXPECT_EQ(rows_[5100][1], 7) << "a source that only lost its line has its values back";
+}
+
+TEST_F(Assembly, ALineThatIsBackWithinTheWaitLeavesNoHoleButADeathVoidsTheValues) {
+  send("node/device", 0, {{1, 0, 7}});
+  run(0, 20);
+  assembler_.take(SourceGone{"node", ns(20)}, sink_);
+  run(20, 25);
+  send("node/device", 25, {{1, 25, 8}});
+  run(25, 40);
+  assembler_.take(SourceGone{"node", ns(40), true}, sink_);
+  run(40, 45);
+  send("node/device", 45, {{0, 45, 45}});
+  flush();
+  EXPECT_EQ(rows_[23][1], 7);
+  EXPECT_EQ(rows_[39][1], 8);
+  EXPECT_THAT(rows_[45][1], IsNan());
+}
+
+TEST_F(Assembly, ASourceWithoutAConnectionIsGoneAfterLongSilence) {
+  send("telegraf", 0, {{1, 0, 7}});
+  run(0, 1000);
+  EXPECT_EQ(rows_[890][1], 7);
+  EXPECT_THAT(rows_[910][1], IsNan());
+}
+
+TEST_F(Assembly, TimeInWhichSendersCouldNotSendClosesNoRow) {
+  run(0, 10);
+  assembler_.take(Tick{ns(10), Tick::Kind::restarted}, sink_);
+  tick(500);
+  send("b", 501, {{1, 5, 7}});
+  flush();
+  EXPECT_THAT(rows_[5], ElementsAre(5, 7));
+}
+
+}  // namespace
+}  // namespace mife
