@@ -1,11 +1,13 @@
-// Joint counts of one tag against a tile of 32 tags, by row partition.
+// Joint counts of some tags against a tile of 32 tags, by row partition.
 //
-// The tile's rows are stored one-hot, as [row][pair of bins][tag] with two bins to a byte. The row
-// numbers are sorted by the one tag's bin. Adding up the tile's rows over those in bin a then gives
-// row a of all 32 tables, in a few vector additions per row.
+// The tile's rows are stored one-hot, with two bins to a byte. The row numbers are sorted by one tag's
+// bin. Adding up the tile's rows over those in bin a then gives row a of all 32 tables, at one vector
+// addition per row and four bins.
+//
+// Four bins of a row fill a cache line, and those of all rows make a plane. A usual window's plane fits
+// the first cache, so several tags are counted against one plane before the next is taken up.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -19,43 +21,78 @@ namespace mife {
 // The most rows that one pass may count, since the counts have 16 bits.
 inline constexpr std::size_t max_counted_rows = 65'535;
 
-// Rows that are added before a four-bit sum could overflow.
-inline constexpr std::size_t run_length = 15;
+inline constexpr std::size_t bins_per_plane = 4;
 
-// Element [a][b][lane]: rows with the one tag in bin a and the tile's tag `lane` in bin b.
-struct alignas(cache_line_bytes) TileCounts {
-  std::array<std::array<std::array<std::uint16_t, tile_size>, max_bins>, max_bins> cells;
+// [plane][row][pair of bins][tag]. Each plane starts with a row of zeros.
+struct OneHotTile {
+  std::size_t plane_bytes;
+  ScratchVector<std::uint8_t> bytes;
+
+  OneHotTile(const BinnedRows& rows, std::size_t tile);
 };
 
-constexpr std::size_t one_hot_row_bytes(std::size_t bins) {
-  return round_up(divide_up(bins, 2) * tile_size, cache_line_bytes);
-}
-
-// One tile's rows, after a row of zeros.
-ScratchVector<std::uint8_t> one_hot_tile(const BinnedRows& rows, std::size_t tile);
-
-// For some tags, where each bin's rows lie in a one-hot tile.
+// For some tags, where each bin's rows lie in a plane.
 class RowPartition {
  public:
+  // Rows that are added before a four-bit sum could overflow, and runs before an eight-bit sum could.
+  static constexpr std::size_t run_length = 15;
+  static constexpr std::size_t runs_per_slot = 17;
+
+  // One tag's rows, in runs that are filled up with the row of zeros. A slot is some runs of one bin.
+  struct Tag {
+    std::span<const std::uint32_t> offsets;
+    std::span<const std::uint16_t> slot_of_run;
+    std::span<const std::uint8_t> bin_of_slot;  // Every bin has one, in order.
+  };
+
   RowPartition(const BinnedRows& rows, std::span<const std::size_t> tags);
 
   // Of a single column, whose values from `first_value` on stand for the bins. Other rows are left out.
   RowPartition(std::span<const std::uint8_t> column, std::size_t first_value, std::size_t bins);
 
-  // Byte offsets, filled up to whole runs with that of the row of zeros. `index` is a place in `tags`.
-  std::span<const std::uint32_t> offsets(std::size_t index, std::size_t bin) const {
-    const std::size_t segment = (index * bins_) + bin;
-    return {offsets_.data() + starts_[segment], starts_[segment + 1] - starts_[segment]};
-  }
+  // `index` is a place among the tags given.
+  Tag of(std::size_t index) const;
   std::size_t bins() const { return bins_; }
 
  private:
+  struct Start {
+    std::size_t run = 0;
+    std::size_t slot = 0;
+  };
+
+  // Adds one tag, and writes where each bin's offsets start.
+  void lay_out(std::span<const std::uint32_t> rows_per_bin, std::uint32_t* starts);
+
   std::size_t bins_;
-  std::vector<std::size_t> starts_;
+  std::vector<Start> starts_{1};
   std::vector<std::uint32_t> offsets_;
+  std::vector<std::uint16_t> slot_of_run_;
+  std::vector<std::uint8_t> bin_of_slot_;
 };
 
-void count_tile(const RowPartition& partition, std::size_t index, std::span<const std::uint8_t> one_hot,
-                TileCounts& counts);
+// The tables of a few tags against a tile.
+class TileCounts {
+ public:
+  static constexpr std::size_t max_tags = 16;
+
+  explicit TileCounts(std::size_t bins)
+      : bins_(bins),
+        row_size_(round_up(bins, bins_per_plane) * tile_size),
+        cells_(max_tags * bins * row_size_) {}
+
+  // Counts the partition's tags [first, first + count).
+  void count(const RowPartition& partition, std::size_t first, std::size_t count, const OneHotTile& tile);
+
+  // By lane: the rows with one of those tags in bin a, and the tile's tag in bin b.
+  const std::uint16_t* at(std::size_t tag, std::size_t a, std::size_t b) const {
+    return &cells_[(((tag * bins_) + a) * row_size_) + (b * tile_size)];
+  }
+
+ private:
+  std::size_t bins_;
+  std::size_t row_size_;
+  ScratchVector<std::uint16_t> cells_;
+  ScratchVector<std::uint8_t> slots_;
+};
 
 }  // namespace mife

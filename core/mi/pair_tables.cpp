@@ -33,8 +33,8 @@ void overwrite(const TileCounts& counts, std::size_t lane, std::size_t bins, flo
   unsigned counted = 0;
   for (std::size_t a = 0; a < bins; ++a) {
     for (std::size_t b = 0; b < bins; ++b) {
-      counted += counts.cells[a][b][lane];
-      table[((a * a_step) + (b * b_step)) * group_size] = gain * static_cast<float>(counts.cells[a][b][lane]);
+      counted += counts.at(0, a, b)[lane];
+      table[((a * a_step) + (b * b_step)) * group_size] = gain * static_cast<float>(counts.at(0, a, b)[lane]);
     }
   }
   table[bins * bins * group_size] = gain * gain * static_cast<float>(counted);
@@ -99,13 +99,16 @@ void PairTables::add_pass(const BinnedRows& rows, double decay, const Parallel& 
     const std::size_t tile = tiles_.size() - 1 - job;  // The largest first, so that threads end together.
     const TagRange range = tags_of(tile, tags_);
     take_back(tile);
-    const auto one_hot = one_hot_tile(rows, tile);
-    TileCounts counts;
+    const OneHotTile one_hot(rows, tile);
+    TileCounts counts(bins_);
     for (std::size_t tag = 0; tag < range.end; ++tag) {
-      count_tile(partition, tag, one_hot, counts);
+      const std::size_t in_batch = tag % TileCounts::max_tags;
+      if (in_batch == 0)
+        counts.count(partition, tag, std::min(TileCounts::max_tags, range.end - tag), one_hot);
       const std::size_t first = std::max(range.begin, tag / group_size * group_size);
       for (std::size_t other = first; other < range.end; other += group_size) {
-        pool_group(pooling, counts, other - range.begin, table_of(tag, other), &matrix_(tag, other));
+        pool_group(pooling, counts.at(in_batch, 0, 0) + (other - range.begin), table_of(tag, other),
+                   &matrix_(tag, other));
       }
     }
     mirror(tile);
@@ -148,15 +151,15 @@ void PairTables::recount(std::span<const std::size_t> tags, const BinnedRows& sa
 
   if_wide(parallel).for_each(tiles_.size(), [&](std::size_t tile) {
     const TagRange range = tags_of(tile, tags_);
-    const auto one_hot = one_hot_tile(sample, tile);
+    const OneHotTile one_hot(sample, tile);
     const bool all_recounted =
         std::all_of(recounted.begin() + static_cast<std::ptrdiff_t>(range.begin),
                     recounted.begin() + static_cast<std::ptrdiff_t>(range.end), std::identity());
-    TileCounts counts;
+    TileCounts counts(bins_);
     for (std::size_t index = 0; index < tags.size(); ++index) {
       const std::size_t tag = tags[index];
       if (all_recounted && tag >= range.end) continue;
-      count_tile(partition, index, one_hot, counts);
+      counts.count(partition, index, 1, one_hot);
       for (std::size_t other = range.begin; other < range.end; ++other) {
         const std::size_t lane = other - range.begin;
         if (tag <= other) {

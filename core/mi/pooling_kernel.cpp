@@ -40,11 +40,11 @@ struct Sums {
   Vector counted;
 };
 
-HWY_INLINE void add_counts(const Pooling& pooling, const TileCounts& counts, std::size_t lane, float* table,
-                           Sums& sums) {
+HWY_INLINE void add_counts(const Pooling& pooling, std::size_t bins, const std::uint16_t* counts,
+                           float* table, Sums& sums) {
   constexpr hn::Rebind<std::uint16_t, Floats> words;
   constexpr hn::RebindToSigned<Floats> ints;
-  const std::size_t bins = pooling.bins;
+  const std::size_t row_size = round_up(bins, bins_per_plane) * tile_size;
   const Vector keep = all(pooling.keep);
   const Vector gain = all(pooling.gain);
   Vector plogp = hn::Zero(floats);
@@ -56,10 +56,11 @@ HWY_INLINE void add_counts(const Pooling& pooling, const TileCounts& counts, std
     Vector row_moment = hn::Zero(floats);
     Vector row_plogp = hn::Zero(floats);
     // Backwards, so that adding up the running sum gives each cell b times.
+#pragma GCC unroll 8
     for (std::size_t b = bins; b-- > 0;) {
       float* cell = table + (((a * bins) + b) * group_size);
       hwy::Prefetch(cell + (2 * group_table_floats(bins)));
-      const auto count = hn::PromoteTo(ints, hn::Load(words, &counts.cells[a][b][lane]));
+      const auto count = hn::PromoteTo(ints, hn::Load(words, counts + (a * row_size) + (b * tile_size)));
       const Vector kept = hn::MulAdd(keep, hn::Load(floats, cell), all(least_share));
       const Vector share = hn::MulAdd(gain, hn::ConvertTo(floats, count), kept);
       hn::Store(share, floats, cell);
@@ -97,12 +98,12 @@ HWY_INLINE Margin margin_of(const std::array<Vector, max_bins>& shares, std::siz
   return margin;
 }
 
-HWY_INLINE Vector measure(const Pooling& pooling, const Sums& sums, Vector squares) {
+HWY_INLINE Vector measure(const Pooling& pooling, std::size_t bins, const Sums& sums, Vector squares) {
   Vector total = hn::Zero(floats);
-  for (std::size_t a = 0; a < pooling.bins; ++a) total = hn::Add(total, sums.rows[a]);
+  for (std::size_t a = 0; a < bins; ++a) total = hn::Add(total, sums.rows[a]);
   const Vector per_total = hn::Div(all(1), total);
-  const Margin one = margin_of(sums.rows, pooling.bins, per_total);
-  const Margin other = margin_of(sums.columns, pooling.bins, per_total);
+  const Margin one = margin_of(sums.rows, bins, per_total);
+  const Margin other = margin_of(sums.columns, bins, per_total);
   const Vector joint_entropy = hn::NegMulAdd(sums.plogp, per_total, fast_log2(floats, total));
   const Vector freedom = hn::Mul(one.freedom, other.freedom);
   const auto defined = hn::And(hn::Gt(freedom, all(0)), hn::Gt(total, all(least_pair_share)));
@@ -115,7 +116,7 @@ HWY_INLINE Vector measure(const Pooling& pooling, const Sums& sums, Vector squar
   const Vector bias =
       hn::Div(hn::Mul(freedom, all(std::numbers::log2e_v<float> / 2)), hn::Max(evidence, all(1)));
   // The correction is too small for a pair with fewer rows than cells, so such a pair fades in.
-  const float enough_rows = std::min(static_cast<float>(pooling.bins * pooling.bins), pooling.weight);
+  const float enough_rows = std::min(static_cast<float>(bins * bins), pooling.weight);
   const Vector trust = hn::Min(hn::Mul(evidence, all(1 / enough_rows)), all(1));
   const Vector scale = hn::Sqrt(hn::Mul(hn::Max(one.entropy, all(least_entropy_bits)),
                                         hn::Max(other.entropy, all(least_entropy_bits))));
@@ -125,18 +126,24 @@ HWY_INLINE Vector measure(const Pooling& pooling, const Sums& sums, Vector squar
   return hn::IfThenElseZero(defined, hn::IfThenElse(hn::Lt(covariance, all(-2e-5F)), hn::Neg(size), size));
 }
 
-void pool_lanes(const Pooling& pooling, const TileCounts& counts, std::size_t first_lane, float* tables,
-                float* measures) {
+HWY_INLINE void pool_with(const Pooling& pooling, std::size_t bins, const std::uint16_t* counts,
+                          float* tables, float* measures) {
   for (std::size_t lane = 0; lane < group_size; lane += hn::Lanes(floats)) {
     Sums sums;
-    add_counts(pooling, counts, first_lane + lane, tables + lane, sums);
-    float* stored = tables + (pooling.bins * pooling.bins * group_size) + lane;
+    add_counts(pooling, bins, counts + lane, tables + lane, sums);
+    float* stored = tables + (bins * bins * group_size) + lane;
     const Vector kept = hn::Mul(all(pooling.keep * pooling.keep), hn::Load(floats, stored));
     const Vector squares =
         hn::Max(hn::MulAdd(all(pooling.gain * pooling.gain), sums.counted, kept), all(least_square));
     hn::Store(squares, floats, stored);
-    hn::Store(measure(pooling, sums, squares), floats, measures + lane);
+    hn::Store(measure(pooling, bins, sums, squares), floats, measures + lane);
   }
+}
+
+void pool_lanes(const Pooling& pooling, const std::uint16_t* counts, float* tables, float* measures) {
+  constexpr std::size_t usual_bins = 8;  // As a constant, it lets the sums stay in registers.
+  if (pooling.bins == usual_bins) return pool_with(pooling, usual_bins, counts, tables, measures);
+  pool_with(pooling, pooling.bins, counts, tables, measures);
 }
 
 }  // namespace
@@ -148,9 +155,8 @@ namespace mife {
 
 HWY_EXPORT(pool_lanes);
 
-void pool_group(const Pooling& pooling, const TileCounts& counts, std::size_t first_lane, float* tables,
-                float* measures) {
-  HWY_DYNAMIC_DISPATCH(pool_lanes)(pooling, counts, first_lane, tables, measures);
+void pool_group(const Pooling& pooling, const std::uint16_t* counts, float* tables, float* measures) {
+  HWY_DYNAMIC_DISPATCH(pool_lanes)(pooling, counts, tables, measures);
 }
 
 }  // namespace mife

@@ -28,8 +28,7 @@ struct Pooling {
   float weight;  // The decayed number of rows, once these are in.
 };
 
-// Uses lanes [first_lane, first_lane + 16) of `counts`, and writes 16 measures.
-void pool_group(const Pooling& pooling, const TileCounts& counts, std::size_t first_lane, float* tables,
-                float* measures);
+// `counts` points at the group's first lane in TileCounts. Writes 16 measures.
+void pool_group(const Pooling& pooling, const std::uint16_t* counts, float* tables, float* measures);
 
 }  // namespace mife

@@ -44,15 +44,14 @@ std::vector<Contingency> CodedTable::tables_against(const Variable& variable) co
   std::vector<Contingency> tables(tags_, Contingency(variable.values, bins_));
   parallel_.for_each(divide_up(tags_, tile_size), [&](std::size_t tile) {
     std::vector<std::array<std::uint32_t, tile_size>> sums(passes * bins_ * bins_);
-    TileCounts counts;
+    TileCounts counts(bins_);
     for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
-      const auto one_hot = one_hot_tile(chunks_[chunk], tile);
+      const OneHotTile one_hot(chunks_[chunk], tile);
       for (std::size_t value = 0; value < variable.values; ++value) {
-        if (value % bins_ == 0)
-          count_tile(partitions[(chunk * passes) + (value / bins_)], 0, one_hot, counts);
+        if (value % bins_ == 0) counts.count(partitions[(chunk * passes) + (value / bins_)], 0, 1, one_hot);
         for (std::size_t bin = 0; bin < bins_; ++bin) {
           auto& sum = sums[(value * bins_) + bin];
-          std::ranges::transform(sum, counts.cells[value % bins_][bin], sum.begin(), std::plus());
+          std::transform(sum.begin(), sum.end(), counts.at(0, value % bins_, bin), sum.begin(), std::plus());
         }
       }
     }
