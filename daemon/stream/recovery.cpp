@@ -5,6 +5,10 @@
 namespace mife {
 namespace {
 
+std::string lost_vectors(std::uint64_t first, std::uint64_t end) {
+  return first >= end ? "No vector is lost" : fmt::format("Rows {} to {} have no vectors", first, end - 1);
+}
+
 // Further than a stream's epochs could have counted, so that none is used twice.
 constexpr std::uint64_t epoch_leap = std::uint64_t{1} << 20U;
 
@@ -85,7 +89,13 @@ class Recovery {
     lose_rows_up_to(vectors.end(), "");
     state.untimely_records = std::max(state.untimely_records, start_.store.untimely->end());
     report("the journal", damage);
-    report("the vector log", vectors.take_damage());
+    for (const Damage& hole : vectors.take_damage()) {
+      if (hole.end == UINT64_MAX) {
+        report("the vector log", {hole});
+      } else {
+        start_.damage.push_back(describe_vector_hole(hole));
+      }
+    }
   }
 
   void report(const char* log, const std::vector<Damage>& damage) {
@@ -118,9 +128,7 @@ class Recovery {
   }
 
   std::string cost(std::uint64_t from, std::uint64_t to) const {
-    const std::uint64_t first_lost = std::max(from, start_.store.vectors->end());
-    return first_lost >= to ? "No vector is lost"
-                            : fmt::format("Rows {} to {} have no vectors", first_lost, to - 1);
+    return lost_vectors(std::max(from, start_.store.vectors->end()), to);
   }
 
   // What is already in its log stands.
@@ -145,6 +153,11 @@ class Recovery {
 
 StreamStart recover(StreamStore store, const Parallel& parallel) {
   return Recovery(std::move(store), parallel).run();
+}
+
+std::string describe_vector_hole(const Damage& hole) {
+  return fmt::format("the vector log is damaged, and is set aside as {}. {}", hole.place,
+                     lost_vectors(hole.first, hole.end));
 }
 
 }  // namespace mife

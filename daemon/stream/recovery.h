@@ -23,4 +23,6 @@ struct StreamOutline {
 // happened. The state is null if nothing says what the stream was. This blocks.
 StreamStart recover(StreamStore store, const Parallel& parallel);
 
+std::string describe_vector_hole(const Damage& hole);
+
 }  // namespace mife

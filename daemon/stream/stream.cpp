@@ -5,6 +5,7 @@
 
 #include "daemon/net/throttled_log.h"
 #include "daemon/stream/announce.h"
+#include "daemon/stream/recovery.h"
 
 namespace mife {
 namespace {
@@ -202,10 +203,7 @@ std::string Stream::disk_problem() const {
 
 void Stream::report_storage() {
   for (const Damage& hole : vectors_.take_damage()) {
-    const std::string cost = hole.end > hole.first
-                                 ? fmt::format("Rows {} to {} have no vectors", hole.first, hole.end - 1)
-                                 : "No vector is lost";
-    damage_.push_back(fmt::format("the vector log is damaged, and is set aside as {}. {}", hole.place, cost));
+    damage_.push_back(describe_vector_hole(hole));
     spdlog::error("stream {}: {}", name_, damage_.back());
   }
   const std::string problem = disk_problem();

@@ -1,35 +1,141 @@
 """Times mife beside its peers in one run, and prints Markdown tables.
 
-    compare.py [PART ...]
+    compare.py [windows] [variants] [daemon] [protocols] [files] [analysis]
 """
 
 import json
+import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 
 import peers
+import plot
 import report
 import served
 import workloads
 
 
 def windows(folder: Path) -> None:
-    report.heading("Work (500 rows, 16 components)", "mife", "Peers")
+    report.heading("500-row windows, 16 components, one core", "mife", "Peers")
     path = folder / "rows"
-    for tags, count in ((52, 200), (304, 100), (2000, 20)):
+    curves: dict[str, dict[int, float]] = {"mife": {}, "scikit-learn": {}, "oneDAL": {}}
+    for tags, count in ((16, 400), (52, 400), (128, 200), (304, 120), (1000, 24), (2000, 20)):
         workloads.steady(500 * count, tags).tofile(path)
-        report.beside(f"Learn and project a window, {tags} tags", peers.core("window", path, tags, components=16),
-                      {peer: peers.typical_of("time_peer.py", peer, path, tags, 500, 16)
-                       for peer in ("scikit-learn", "oneDAL")})
-        report.beside(f"All-pairs MI, {tags} tags", peers.core("mi", path, tags),
-                      {"praznik": peers.typical_of("time_praznik.R", path, tags, 500, 8, count // 5)})
+        curves["mife"][tags] = peers.core("window", path, tags, components=16)
+        others = {peer: peers.typical_of("time_peer.py", peer, path, tags, 500, 16) for peer in list(curves)[1:]}
+        for peer, seconds in others.items():
+            curves[peer].update({tags: seconds} if seconds else {})
+        if tags in (52, 304, 2000):
+            report.beside(f"Learn and project, {tags} tags", curves["mife"][tags], others)
+        if tags in (304, 2000):
+            report.beside(f"All-pairs MI, {tags} tags", peers.core("mi", path, tags),
+                          {"praznik": peers.typical_of("time_praznik.R", path, tags, 500, 8, count // 6)})
+    (peers.BUILD / "cost.svg").write_text(plot.svg({name: curve for name, curve in curves.items() if curve}))
+
+
+def variants(folder: Path) -> None:
+    report.heading("Per window, one core", "mife", "Over the steady case")
+    path = folder / "rows"
+
+    def timed(values: workloads.Rows, **settings: object) -> float:
+        np.ascontiguousarray(values).tofile(path)
+        return peers.core("window", path, values.shape[1], components=16, **settings)
+
+    values = workloads.steady(60_000, 304)
+    steady = timed(values)
+    for kind in (workloads.drifting, workloads.with_holes, workloads.mostly_constant):
+        seconds = timed(kind(60_000, 304))
+        report.row(f"304 tags, {kind.__name__.replace('_', ' ')}", report.duration(seconds), f"{seconds / steady:.2f}×")
+    for name, value, work in (("window", 50, 1), ("window", 5000, 10), ("bins", 4, 1), ("bins", 16, 4)):
+        seconds = timed(values, **{name: value})
+        scaled = f", or {seconds / steady / work:.2f}× for {work} times the {'cells' if work == 4 else 'rows'}"
+        report.row(f"304 tags, `{name}: {value}`", report.duration(seconds),
+                   f"{seconds / steady:.2f}×{scaled if work > 1 else ''}")
+    for real in (peers.SHARED / "data/labelled" / f"{name}.csv" for name in ("tep_faults", "gas_drift")):
+        if real.exists():
+            values = np.loadtxt(real, delimiter=",", skiprows=1, dtype=str)[:, :-1].astype(float)
+            seconds = timed(values)
+            report.row(f"{real.stem}, {values.shape[1]} tags", report.duration(seconds),
+                       f"{seconds / timed(workloads.steady(*values.shape)):.2f}×")
+
+
+def flood(folder: Path, settings: str, tags: int, rows: int, streams: int = 1) -> tuple[float, float]:
+    """The wall and the CPU seconds per window, at the best of three."""
+    with served.Daemon(Path(tempfile.mkdtemp(dir=folder)) / "daemon", settings) as running:
+        running.load("flood", tags, max(3000, rows // 1000 * 500), streams)
+        times = []
+        for _ in range(3):
+            cpu = running.cpu_seconds()
+            times.append((running.load("flood", tags, rows, streams)[0], running.cpu_seconds() - cpu))
+    wall, cpu = min(times)
+    return 500 * wall / rows / streams, 500 * cpu / rows / streams
+
+
+def daemon(folder: Path) -> None:
+    report.heading("Through the daemon, journal on", "mife", "Beside it")
+    workloads.steady(30_000, 304).tofile(folder / "rows")
+    report.beside("CPU time per window from socket to socket, 304 tags", flood(folder, "threads: 1", 304, 200_000)[1],
+                  {"scikit-learn": peers.typical_of("time_peer.py", "scikit-learn", folder / "rows", 304, 500, 16)})
+    on, off = (500 / flood(folder, f"journal: {journal}", 304, 200_000)[0] for journal in ("true", "false"))
+    report.row("Rows a second, 304 tags", f"{on:,.0f}", f"{on / off:.0%} of the rate with the journal off")
+    for tags, rows, streams in ((2000, 10_000, 1), (52, 10_000, 100)):
+        one, two = (flood(folder, f"threads: {threads}", tags, rows, streams)[0] for threads in (1, 2))
+        report.beside(f"A window on two threads, {streams} × {tags} tags", two, {"one thread": one})
+    with served.Daemon(folder / "paced") as running:
+        delays = sorted(running.load("paced", 304, 10_000)[2500:])
+        report.row("A row from gateway to consumer at 1,000 a second, 304 tags",
+                   f"median {report.duration(statistics.median(delays))}",
+                   f"99th percentile {report.duration(delays[len(delays) * 99 // 100])}")
+        time.sleep(3)
+        cpu = running.cpu_seconds()
+        time.sleep(3)
+        report.row("At rest after that", f"{running.resident_mb():.0f} MB", f"{(running.cpu_seconds() - cpu) / 3:.2%} CPU")
+        restarts = []
+        for rows in range(30_000, 130_000, 20_000):
+            running.load("flood", 304, rows)
+            restarts.append(running.kill_and_start())
+        report.row("Serving again after kill -9, worst of 5", report.duration(max(restarts)), "")
+
+
+def protocols(folder: Path) -> None:
+    report.heading("Readings per second of the daemon's CPU, 100 tags", "Small", "Ten times as many")
+    for name, fields, small in (("Native `Readings`", 0, 30_000), ("Line protocol, 10 fields a line", 10, 5000),
+                                ("Line protocol, 1 field a line", 1, 5000)):
+        rates = []
+        for rows in (small, 10 * small):
+            with served.Daemon(folder / f"{fields}-{rows}", "threads: 1", "wait: 0s") as running:
+                if fields:
+                    running.post("/write?db=s&precision=s", workloads.line_protocol(workloads.steady(rows, 100), fields))
+                    running.wait_for_rows(rows - 1)
+                else:
+                    running.load("readings", 100, rows)
+                rates.append(f"{100 * rows / running.cpu_seconds() / 1e6:.1f} million")
+        report.row(name, *rates)
+
+
+def files(folder: Path) -> None:
+    report.heading("CSV of 304 tags", "mife", "Beside it")
+    values = workloads.steady(10_000, 304)
+    for copies, size in ((3, "100 MB"), (33, "1 GB")):
+        path = workloads.save_csv(folder / "t.csv", values, copies)
+        if copies == 3:
+            pandas = peers.script("time_pandas.py", "read", path)
+            report.beside(f"`mife inspect`, {size}, one core", peers.run(peers.MIFE, "inspect", path).seconds,
+                          {"pandas.read_csv": pandas[0] if pandas else None})
+        done = peers.run(peers.MIFE, "reduce", path, "--components", 16, cores=2, keep_output=False)
+        pandas = peers.script("time_pandas.py", "reduce", path, cores=2)
+        report.beside(f"`mife reduce`, {size}, two cores, in {done.peak_mb:.0f} MB", done.seconds,
+                      {"pandas and scikit-learn": pandas[0] if pandas else None})
+        done = peers.run(peers.MIFE, "mi", path, cores=2, keep_output=False)
+        report.row(f"`mife mi`, {size}, two cores, in {done.peak_mb:.0f} MB", report.duration(done.seconds), "")
 
 
 def analysis(folder: Path) -> None:
-    report.heading("Work", "mife", "Beside it")
+    report.heading("One core", "mife", "Beside it")
     table = workloads.save_csv(folder / "t.csv", workloads.steady(5000, 304))
     adlpca, lpca = (peers.run(peers.MIFE, "dimension", table, "--method", name).seconds for name in ("adlpca", "lpca"))
     report.beside("`mife dimension`, 5,000 rows × 304 tags", adlpca, {"LPCA on 400 neighbourhoods": lpca})
@@ -51,27 +157,9 @@ def analysis(folder: Path) -> None:
                    f"{done.peak_mb:.0f} MB at most")
 
 
-def daemon(folder: Path) -> None:
-    report.heading("Through the daemon, 304 tags", "mife", "Beside it")
-    rates = {}
-    for journal in ("false", "true"):
-        with served.Daemon(folder / journal, f"journal: {journal}") as running:
-            running.load("flood", tags=304, rows=50_000)
-            seconds = min(running.load("flood", tags=304, rows=400_000)[0] for _ in range(3))
-            rates[journal] = 400_000 / seconds
-    report.row("Rows a second, journal on", f"{rates['true']:,.0f}",
-               f"{rates['true'] / rates['false']:.0%} of the {rates['false']:,.0f} with it off")
-    with served.Daemon(folder / "killed") as running:
-        restarts = []
-        for rows in range(30_000, 130_000, 10_000):
-            running.load("flood", tags=304, rows=rows)
-            restarts.append(running.kill_and_start())
-    report.row("Serving again after kill -9, worst of 10", report.duration(max(restarts)), "")
-
-
 def main() -> None:
     peers.install()
-    parts = {part.__name__: part for part in (windows, analysis, daemon)}
+    parts = {part.__name__: part for part in (windows, variants, daemon, protocols, files, analysis)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

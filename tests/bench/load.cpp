@@ -2,6 +2,7 @@
 //
 //     mife_load flood INGEST PUBLISH TAGS ROWS STREAMS    prints the seconds until the last vector came
 //     mife_load paced INGEST PUBLISH TAGS ROWS 1          prints each row's seconds, at 1,000 rows a second
+//     mife_load readings INGEST PUBLISH TAGS ROWS 1       as flood, with each row as single readings
 #include <fmt/core.h>
 
 #include <future>
@@ -53,6 +54,24 @@ void flood(std::deque<Peers>& streams, RowsView plant, std::size_t rows) {
   fmt::print("{}\n", seconds(Clock::now() - start));
 }
 
+void flood_readings(Peers& peers, RowsView plant, std::size_t rows) {
+  constexpr std::size_t batch = 50;
+  constexpr std::int64_t second_ns = 1'000'000'000;
+  std::vector<std::uint32_t> tags(batch * plant.tags);
+  for (std::size_t i = 0; i < tags.size(); ++i) tags[i] = i % plant.tags;
+  std::vector<std::int64_t> times(tags.size());
+  const auto start = Clock::now();
+  auto consuming = std::async(std::launch::async, [&] { peers.consume(rows); });
+  for (std::size_t first = 0; first < rows; first += batch) {
+    for (std::size_t row = 0; row < batch; ++row)
+      std::fill_n(&times[row * plant.tags], plant.tags, (peers.first_row + first + row) * second_ns);
+    peers.gateway.send_readings(tags, times, plant.slice(first % plant.size(), batch).values);
+  }
+  peers.gateway.flush();
+  consuming.get();
+  fmt::print("{}\n", seconds(Clock::now() - start));
+}
+
 // Each row carries the time at which it left.
 void paced(Peers& peers, RowsView plant, std::size_t rows) {
   std::vector<double> delays;
@@ -84,6 +103,8 @@ void run(std::span<const std::string> arguments) {
   }
   if (arguments[0] == "flood") {
     flood(streams, plant.view(), std::stoul(arguments[4]));
+  } else if (arguments[0] == "readings") {
+    flood_readings(streams[0], plant.view(), std::stoul(arguments[4]));
   } else {
     paced(streams[0], plant.view(), std::stoul(arguments[4]));
   }

@@ -61,11 +61,12 @@ def core(work: str, path: Path, tags: int, **settings: object) -> float:
     return typical(core_times(work, path, tags, **settings))
 
 
-def script(name: str, *arguments: object) -> list[float] | None:
+def script(name: str, *arguments: object, cores: int = 1) -> list[float] | None:
     """The numbers that a peer's script prints, or None if the peers are absent."""
     if not PEERS.exists():
         return None
-    return run(PEERS / "bin" / ("Rscript" if name.endswith(".R") else "python"), HERE / name, *arguments).numbers()
+    interpreter = PEERS / "bin" / ("Rscript" if name.endswith(".R") else "python")
+    return run(interpreter, HERE / name, *arguments, cores=cores).numbers()
 
 
 def typical_of(name: str, *arguments: object) -> float | None:

@@ -1,5 +1,7 @@
 """A daemon to measure, on loopback ports of its own."""
 
+import http.client
+import json
 import os
 import re
 import subprocess
@@ -44,6 +46,25 @@ class Daemon:
         cores = len(os.sched_getaffinity(0))
         return peers.run(peers.BUILD / "mife_load", kind, self.ingest, self.publish, tags, rows, streams,
                          cores=cores).numbers()
+
+    def post(self, path: str, bodies: list[bytes]) -> None:
+        connection = http.client.HTTPConnection(self.http)
+        for body in bodies:
+            for _ in range(1000):
+                connection.request("POST", path, body)
+                with connection.getresponse() as reply:
+                    if reply.read() == b"":
+                        break
+        connection.close()
+
+    def wait_for_rows(self, rows: int) -> None:
+        for _ in range(6000):
+            connection = http.client.HTTPConnection(self.http)
+            connection.request("GET", "/api/v1/streams")
+            if json.load(connection.getresponse())["streams"][0]["rows_published"] >= rows:
+                return
+            time.sleep(0.01)
+        raise TimeoutError(self.log.read_text())
 
     def cpu_seconds(self) -> float:
         """Of all its threads, in the kernel too."""

@@ -184,10 +184,10 @@ def test_sigterm_under_load_delivers_every_acknowledged_row_and_exits_0(serve):
 
     pusher = threading.Thread(target=push)
     pusher.start()
-    while gateway.read().ack.sequence < 20:
+    while (last := gateway.read()).ack.sequence < 20:
         pass
     daemon.process.send_signal(signal.SIGTERM)
-    *_, last = iter(gateway.read, None)
+    *_, last = last, *iter(gateway.read, None)
     gateway.socket.shutdown(socket.SHUT_RDWR)
     pusher.join()
     assert consumer.read_to().row == 70 * last.ack.sequence
