@@ -62,16 +62,26 @@ class RealFile : public File {
       for (; !left.empty() && done >= left[0].iov_len; left = left.subspan(1)) done -= left[0].iov_len;
       if (done > 0) left[0] = {static_cast<char*>(left[0].iov_base) + done, left[0].iov_len - done};
     }
+    written_end_ = offset;
   }
 
   void truncate(std::uint64_t size) override {
     checked(ftruncate(descriptor_, static_cast<off_t>(size)), "truncate", path_);
   }
-  void sync() override { checked(fdatasync(descriptor_), "sync", path_); }
+  void sync() override {
+    checked(fdatasync(descriptor_), "sync", path_);
+    // Little of it is read again. Left in the cache, it would make every write fetch cold pages.
+    constexpr std::uint64_t most_cached_bytes = std::uint64_t{4} << 20U;
+    if (written_end_ < uncached_end_ + most_cached_bytes) return;
+    posix_fadvise(descriptor_, 0, static_cast<off_t>(written_end_), POSIX_FADV_DONTNEED);
+    uncached_end_ = written_end_;
+  }
 
  private:
   Path path_;
   int descriptor_;
+  std::uint64_t written_end_ = 0;
+  std::uint64_t uncached_end_ = 0;
 };
 
 class RealDisk : public Disk {

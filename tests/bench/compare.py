@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+import brokered
 import peers
 import plot
 import report
@@ -93,7 +94,8 @@ def daemon(folder: Path) -> None:
         time.sleep(3)
         cpu = running.cpu_seconds()
         time.sleep(3)
-        report.row("At rest after that", f"{running.resident_mb():.0f} MB", f"{(running.cpu_seconds() - cpu) / 3:.2%} CPU")
+        report.row("At rest after that", f"{running.resident_mb():.0f} MB",
+                   f"{(running.cpu_seconds() - cpu) / 3:.2%} CPU")
         restarts = []
         for rows in range(30_000, 130_000, 20_000):
             running.load("flood", 304, rows)
@@ -109,12 +111,23 @@ def protocols(folder: Path) -> None:
         for rows in (small, 10 * small):
             with served.Daemon(folder / f"{fields}-{rows}", "threads: 1", "wait: 0s") as running:
                 if fields:
-                    running.post("/write?db=s&precision=s", workloads.line_protocol(workloads.steady(rows, 100), fields))
+                    bodies = workloads.line_protocol(workloads.steady(rows, 100), fields)
+                    running.post("/write?db=s&precision=s", bodies)
                     running.wait_for_rows(rows - 1)
                 else:
                     running.load("readings", 100, rows)
                 rates.append(f"{100 * rows / running.cpu_seconds() / 1e6:.1f} million")
         report.row(name, *rates)
+    for name, messages in (("Kepware JSON", brokered.kepware), ("Sparkplug B", brokered.sparkplug)):
+        rates = []
+        for rows in (2000, 20_000):
+            with brokered.broker(folder) as port:
+                source = f"mqtt: {{s: {{broker: '127.0.0.1:{port}', topics: '#', format: {messages.__name__}}}}}"
+                with served.Daemon(folder / f"{name}-{rows}", f"threads: 1\n{source}", "wait: 0s") as running:
+                    brokered.publish(port, messages(workloads.steady(rows, 100)), running.log)
+                    running.wait_for_rows(rows - 1)
+                    rates.append(f"{100 * rows / running.cpu_seconds() / 1e6:.1f} million")
+        report.row(f"MQTT, {name}, a scan to a message", *rates)
 
 
 def files(folder: Path) -> None:
@@ -132,6 +145,12 @@ def files(folder: Path) -> None:
                       {"pandas and scikit-learn": pandas[0] if pandas else None})
         done = peers.run(peers.MIFE, "mi", path, cores=2, keep_output=False)
         report.row(f"`mife mi`, {size}, two cores, in {done.peak_mb:.0f} MB", report.duration(done.seconds), "")
+        with served.Daemon(folder / f"daemon{copies}") as running:
+            for command in (("send", path, "--to", running.ingest),
+                            ("tail", "--from", running.publish, "--start", 0, "--count", copies * len(values))):
+                done = peers.run(peers.MIFE, *command, "--stream", "s", cores=2, keep_output=False)
+                report.row(f"`mife {command[0]}`, {size}, two cores, in {done.peak_mb:.0f} MB",
+                           report.duration(done.seconds), "")
 
 
 def analysis(folder: Path) -> None:

@@ -19,7 +19,8 @@ class Broker:
             self.port = probe.getsockname()[1]
         self.config = folder / "mosquitto.conf"
         self.config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\nuser {getpass.getuser()}\n"
-                               f"persistence true\npersistence_location {folder}/\nmax_queued_messages 10000\nset_tcp_nodelay true\n{more}\n")
+                               f"persistence true\npersistence_location {folder}/\n"
+                               f"max_queued_messages 10000\nset_tcp_nodelay true\n{more}\n")
         self.start()
 
     def start(self):
