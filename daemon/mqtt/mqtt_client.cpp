@@ -43,6 +43,9 @@ MqttClient::MqttClient(MqttSettings settings, Handlers handlers)
                               settings_.password.empty() ? nullptr : settings_.password.c_str());
   }
   set_callbacks();
+}
+
+void MqttClient::start() {
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 

@@ -26,6 +26,7 @@ class MqttClient {
   MqttClient(const MqttClient&) = delete;
   MqttClient& operator=(const MqttClient&) = delete;
 
+  void start();
   void request_stop() { thread_.request_stop(); }
   void join() { thread_.join(); }
 

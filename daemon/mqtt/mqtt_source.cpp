@@ -19,11 +19,11 @@ constexpr std::size_t max_message_bytes = std::size_t{4} << 20U;
 MqttSource::MqttSource(const MqttSettings& settings, Stream& stream, Executor network)
     : settings_(settings), stream_(stream), network_(std::move(network)) {
   stream_.set_link(settings_.name, "not connected yet");
-  const std::scoped_lock lock(mutex_);
   client_ = std::make_unique<MqttClient>(
       settings, MqttClient::Handlers{
                     [this](std::string_view topic, std::string_view body) { take_message(topic, body); },
                     [this](const std::string& problem) { take_connection(problem); }});
+  client_->start();  // Only now, since the handlers use `client_`.
 }
 
 void MqttSource::request_stop() {
