@@ -21,7 +21,7 @@ std::vector<PooledMi::Rebinned> PooledMi::add(const HistorySample& sample, const
                                               double decay, const Parallel& parallel) {
   BinnedRows binned = binning_.encode(draw.window);
   const std::vector<std::uint32_t> arriving = count_bins(binned);
-  const std::vector<std::size_t> values = sample.values_per_tag_after(draw);
+  const std::vector<std::size_t>& values = draw.values_per_tag;
   std::vector<Rebinned> rebinned;
   std::vector<std::size_t> stale;
   for (std::size_t tag = 0; tag < fits_.size(); ++tag) {

@@ -28,11 +28,12 @@ HistorySample::Draw HistorySample::draw(RowsView window, double decay) const {
   for (std::size_t slot = held; slot < draw.size; ++slot) slots.push_back(slot);
   const std::vector<std::size_t> rows = random.choose(taken, window.size());
   for (std::size_t i = 0; i < taken; ++i) draw.picks.push_back({rows[i], slots[i]});
+  draw.values_per_tag = values_per_tag_after(draw);
   return draw;
 }
 
 void HistorySample::take(const Draw& draw) {
-  values_per_tag_ = values_per_tag_after(draw);
+  values_per_tag_ = draw.values_per_tag;
   rows_.values.resize(draw.size * rows_.tags);
   for (const auto [row, slot] : draw.picks) {
     std::ranges::copy(draw.window.row(row), &rows_.values[slot * rows_.tags]);

@@ -24,6 +24,7 @@ class HistorySample {
     std::vector<Pick> picks;
     std::size_t size = 0;
     double weight = 0;
+    std::vector<std::size_t> values_per_tag;  // That are not missing, once the draw is taken.
   };
 
   HistorySample(std::size_t tags, std::size_t capacity);
@@ -33,7 +34,6 @@ class HistorySample {
 
   // One tag's values as they will be once the draw is taken.
   std::vector<double> column_after(const Draw& draw, std::size_t tag) const;
-  std::vector<std::size_t> values_per_tag_after(const Draw& draw) const;
 
   RowsView rows() const { return rows_.view(); }
 
@@ -45,6 +45,8 @@ class HistorySample {
   void persist(Archive& archive) { archive(capacity_, rows_, values_per_tag_, weight_, windows_); }
 
  private:
+  std::vector<std::size_t> values_per_tag_after(const Draw& draw) const;
+
   std::size_t capacity_;
   RowBatch rows_;
   std::vector<std::size_t> values_per_tag_;  // Missing values are not counted.

@@ -12,6 +12,20 @@
 namespace mife {
 namespace {
 
+// Uses each item while the next is being made, until `make` returns false.
+template <class Item>
+void overlap(const Parallel& parallel, const auto& make, const auto& use) {
+  Item item;
+  Item next;
+  for (bool has_next = make(next); has_next;) {
+    std::swap(item, next);
+    parallel.for_each(2, [&](std::size_t job) {
+      if (job == 0) return use(item);
+      has_next = make(next);
+    });
+  }
+}
+
 void report_totalisers(const InputTable& table, const Totalisers& totalisers) {
   std::vector<std::string> names;
   for (const std::size_t tag : totalisers.tags()) names.push_back(table.tags()[tag]);
@@ -42,13 +56,17 @@ Model learn_whole(InputTable& table, const ReduceOptions& options, const Paralle
   Learner learner(table.tags().size(), options.model, parallel, Learner::Input::whole_file);
   CounterRates rates;
   rates.find(options.counters, table.tags());
-  for (TableChunk chunk; table.next(chunk, options.model.window);) {
+  const auto read = [&](TableChunk& chunk) {
+    if (!table.next(chunk, options.model.window)) return false;
     rates.apply(chunk.rows);
+    return true;
+  };
+  overlap<TableChunk>(parallel, read, [&](TableChunk& chunk) {
     spool.write(chunk);
     if (!options.model.keeps_totalisers) totalisers.observe(chunk.rows.view(), chunk.rows.tags);
     totalisers.hide_in(chunk.rows);
     learner.learn(chunk.rows.view());
-  }
+  });
   table.require_rows(2);
   return learner.model(learner.choose_axes());
 }
@@ -62,15 +80,22 @@ void reduce_whole(InputTable& table, const ReduceOptions& options, const Paralle
   Progress progress;
   std::uint64_t rows = 0;
   spool.rewind();
-  for (TableChunk chunk; spool.read(chunk);) {
+  using Projected = std::pair<TableChunk, VectorBatch>;
+  const auto project = [&](Projected& projected) {
+    auto& [chunk, batch] = projected;
+    if (!spool.read(chunk)) return false;
     totalisers.hide_in(chunk.rows);
-    VectorBatch batch = model.project(chunk.rows.view(), parallel);
+    batch = model.project(chunk.rows.view(), parallel);
     totalisers.correct(batch.coverage, model.tags());
     batch.time_ns = chunk.rows.time_ns;
+    return true;
+  };
+  overlap<Projected>(parallel, project, [&](const Projected& projected) {
+    const auto& [chunk, batch] = projected;
     printer.print_rows(batch, batch.size(), chunk.labels);
     rows += batch.size();
     progress.show("projecting", rows, static_cast<double>(rows) / static_cast<double>(table.rows_read()));
-  }
+  });
 }
 
 }  // namespace
