@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/mi/counting_kernel.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -16,7 +17,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 void write_plane(const std::uint8_t* codes, std::size_t rows, std::size_t first_bin, std::uint8_t* out) {
   constexpr hn::CappedTag<std::uint8_t, tile_size> bytes;
+  constexpr std::size_t rows_ahead = 96;
   for (std::size_t row = 0; row < rows; ++row, codes += tile_size, out += cache_line_bytes) {
+    hwy::Prefetch(codes + (std::min(rows_ahead, rows - row) * tile_size));
     for (std::size_t lane = 0; lane < tile_size; lane += hn::Lanes(bytes)) {
       const auto code = hn::LoadU(bytes, codes + lane);
       for (std::size_t pair = 0; pair < bins_per_plane / 2; ++pair) {

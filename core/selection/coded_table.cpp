@@ -8,7 +8,7 @@
 namespace mife {
 namespace {
 
-constexpr std::size_t rows_per_chunk = 2048;
+constexpr std::size_t rows_per_chunk = 1024;
 
 }  // namespace
 
