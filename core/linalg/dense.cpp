@@ -21,7 +21,9 @@ MatrixXd to_eigen(MatrixView view) {
   return matrix;
 }
 
-Matrix from_eigen(const MatrixXd& matrix) {
+template <class Dense>
+Matrix from_eigen(const Eigen::MatrixBase<Dense>& expression) {
+  const auto& matrix = expression.eval();
   Matrix result(matrix.rows(), matrix.cols());
   for (Index r = 0; r < matrix.rows(); ++r) {
     for (Index c = 0; c < matrix.cols(); ++c) result(r, c) = static_cast<float>(matrix(r, c));
@@ -29,8 +31,9 @@ Matrix from_eigen(const MatrixXd& matrix) {
   return result;
 }
 
-Eigen::SelfAdjointEigenSolver<MatrixXd> decompose(const MatrixXd& symmetric) {
-  Eigen::SelfAdjointEigenSolver<MatrixXd> solver(symmetric);
+template <class Dense>
+Eigen::SelfAdjointEigenSolver<Dense> decompose(const Dense& symmetric) {
+  Eigen::SelfAdjointEigenSolver<Dense> solver(symmetric);
   if (solver.info() != Eigen::Success) throw std::runtime_error("an eigendecomposition did not converge");
   return solver;
 }
@@ -48,9 +51,9 @@ MatrixXd orthonormal_columns(const MatrixXd& matrix) {
 }  // namespace
 
 Eigenpairs symmetric_eigenpairs(MatrixView matrix) {
-  const auto solver = decompose(to_eigen(matrix));
+  const auto solver = decompose<Eigen::MatrixXf>(to_eigen(matrix).cast<float>());
   Eigenpairs pairs{.vectors = from_eigen(solver.eigenvectors().rowwise().reverse().transpose())};
-  for (const double value : solver.eigenvalues().reverse()) pairs.values.push_back(static_cast<float>(value));
+  for (const float value : solver.eigenvalues().reverse()) pairs.values.push_back(value);
   return pairs;
 }
 
@@ -66,7 +69,7 @@ std::vector<float> symmetric_eigenvalues(const Matrix& matrix) {
 Matrix nearest_rotation(MatrixView square) {
   // U * V^T of the singular value decomposition. QR completes U where singular values vanish.
   const MatrixXd matrix = to_eigen(square);
-  const MatrixXd right = decompose(matrix.transpose() * matrix).eigenvectors().rowwise().reverse();
+  const MatrixXd right = decompose<MatrixXd>(matrix.transpose() * matrix).eigenvectors().rowwise().reverse();
   return from_eigen(orthonormal_columns(matrix * right) * right.transpose());
 }
 

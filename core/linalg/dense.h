@@ -1,4 +1,4 @@
-// Decompositions of small matrices, mostly in double. This is the one place that uses Eigen.
+// Decompositions of small matrices. This is the one place that uses Eigen.
 #pragma once
 
 #include <vector>
@@ -13,10 +13,10 @@ struct Eigenpairs {
   Matrix vectors;
 };
 
-// Reads the lower triangle.
+// Reads the lower triangle. In float, as the matrix is.
 Eigenpairs symmetric_eigenpairs(MatrixView matrix);
 
-// Largest first. In float, and several times as fast as with the vectors.
+// Largest first. Several times as fast as with the vectors.
 std::vector<float> symmetric_eigenvalues(const Matrix& matrix);
 
 // The orthogonal matrix nearest to a square one, which solves the orthogonal Procrustes problem.

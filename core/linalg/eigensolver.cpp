@@ -138,7 +138,7 @@ Eigenpairs iterate(const SymmetricOperator& matrix, Matrix start, std::size_t co
 bool prefers_full_decomposition(std::size_t size, std::size_t count, bool warm) {
   constexpr std::size_t affordable_once = 512;
   const std::size_t block = count + spare_vectors;
-  return size <= (warm ? 2 * block : std::max(8 * block, affordable_once));
+  return size <= (warm ? 3 * block : std::max(8 * block, affordable_once));
 }
 
 }  // namespace
