@@ -18,8 +18,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(MIFE_SANITIZE)
   add_compile_options(-fsanitize=${MIFE_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${MIFE_SANITIZE})
-  # TSan does not model Asio's fences, and GCC would say so at each one.
-  add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<STREQUAL:${MIFE_SANITIZE},thread>>:-Wno-tsan>)
+endif()
+if(MIFE_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-tsan)  # TSan does not model Asio's fences, and GCC would say so at each one.
 endif()
 
 find_package(Boost 1.81 REQUIRED)
