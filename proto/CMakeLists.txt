@@ -1,3 +1,4 @@
+find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 
 foreach(schema mife/v1/stream sparkplug/payload)
@@ -13,4 +14,5 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(mife_proto ${sources} ${generated})
 target_include_directories(mife_proto PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(mife_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(mife_proto PUBLIC protobuf::libprotobuf PRIVATE Boost::headers fmt::fmt Threads::Threads)
+target_link_libraries(mife_proto PUBLIC protobuf::libprotobuf PRIVATE Boost::headers fmt::fmt
+  nlohmann_json::nlohmann_json Threads::Threads)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <nlohmann/json.hpp>
 
 #include "proto/framing.h"
 
@@ -25,7 +26,10 @@ void check_stream_name(std::string_view name) {
 
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t shown_bytes = 80;
-  return fmt::format("{:?}{}", text.substr(0, shown_bytes), text.size() > shown_bytes ? "..." : "");
+  // Not fmt's {:?}, which in version 9 aborts on text that ends within a character.
+  const nlohmann::json shown = text.substr(0, shown_bytes);
+  return shown.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
+         (text.size() > shown_bytes ? "..." : "");
 }
 
 }  // namespace mife

@@ -86,12 +86,11 @@ class Archive {
       std::uint8_t byte = value ? 1 : 0;
       raw(&byte, 1);
       if (is_loading()) value = byte != 0;
-    } else if constexpr (std::is_arithmetic_v<Value> || std::is_enum_v<Value>) {
+    } else if constexpr (std::is_arithmetic_v<Value> || std::is_enum_v<Value> ||
+                         std::is_same_v<Value, std::chrono::nanoseconds>) {
       raw(&value, sizeof value);
     } else if constexpr (requires { value.persist(*this); }) {
       value.persist(*this);
-    } else if constexpr (std::is_same_v<Value, std::chrono::nanoseconds>) {
-      raw(&value, sizeof value);
     } else if constexpr (requires { value.has_value(); }) {
       bool present = value.has_value();
       transfer(present);
