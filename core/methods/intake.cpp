@@ -12,6 +12,7 @@ using Draw = HistorySample::Draw;
 
 std::vector<Intake::NewScale> z_scales(const Moments& moments) {
   std::vector<Intake::NewScale> scales;
+  scales.reserve(moments.tags());
   for (std::size_t tag = 0; tag < moments.tags(); ++tag) scales.push_back({tag, moments.scale(tag)});
   return scales;
 }

@@ -57,6 +57,7 @@ void InputTable::require_rows(std::uint64_t least) const {
 void InputTable::finish() const {
   const TableFacts read = facts();
   std::vector<std::string> words;
+  words.reserve(read.status_words.size());
   for (const auto& [word, count] : read.status_words)
     words.push_back(fmt::format("{} ({})", in_quotes(word), count));
   if (!words.empty()) tell(fmt::format("{}: taken as missing: {}", name(), fmt::join(words, ", ")));

@@ -56,6 +56,7 @@ void MqttClient::set_callbacks() {
     auto& self = *static_cast<MqttClient*>(owner);
     if (answer != 0) self.refusal_ = mosquitto_connack_string(answer);
     std::vector<char*> topics;
+    topics.reserve(self.settings_.topics.size());
     for (std::string& topic : self.settings_.topics) topics.push_back(topic.data());
     if (answer == 0)
       mosquitto_subscribe_multiple(client, nullptr, static_cast<int>(topics.size()), topics.data(),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <utility>
 
 #include "daemon/store/set_aside.h"
@@ -194,10 +195,10 @@ void SegmentLog::trim(Retention retention) {
   if (!has_failed_tail_ && now - active_since_ > retention.age / segments_per_age) active_.reset();
   std::uint64_t kept_from = end_;
   std::uint64_t bytes = 0;
-  for (auto segment = segments_.rbegin(); segment != segments_.rend(); ++segment) {
-    if (bytes >= retention.bytes || now - segment->modified > retention.age) return trim(kept_from);
-    bytes += segment->bytes;
-    kept_from = segment->first;
+  for (const Segment& segment : std::views::reverse(segments_)) {
+    if (bytes >= retention.bytes || now - segment.modified > retention.age) return trim(kept_from);
+    bytes += segment.bytes;
+    kept_from = segment.first;
   }
 }
 
