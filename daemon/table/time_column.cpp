@@ -15,7 +15,7 @@ using Role = Column::Role;
 // A spreadsheet's days count from the end of 1899. Those of the years 1954 to 2119 are taken for dates.
 std::optional<std::int64_t> from_spreadsheet_days(double days) {
   constexpr double days_to_1970 = 25'569;
-  if (!(days >= 20'000 && days <= 80'000)) return std::nullopt;
+  if (std::isnan(days) || days < 20'000 || days > 80'000) return std::nullopt;
   return std::llround((days - days_to_1970) * 86'400'000) * 1'000'000;
 }
 

@@ -20,6 +20,7 @@ constexpr std::int64_t arrival_ns = 77;
 std::vector<std::string> listed(const Decoded& decoded) {
   const Readings& readings = decoded.readings;
   std::vector<std::string> lines;
+  lines.reserve(readings.size());
   for (std::size_t i = 0; i < readings.size(); ++i)
     lines.push_back(
         fmt::format("{} {} @{}", decoded.names[readings.column[i]], readings.value[i], readings.time_ns[i]));
