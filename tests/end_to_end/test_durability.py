@@ -167,6 +167,7 @@ def test_damaged_vectors_become_a_gap_and_a_damaged_checkpoint_a_new_epoch(serve
 def test_a_file_size_limit_holds_senders_back_shows_in_health_and_clears(serve):
     daemon = serve()
     gateway = Gateway(daemon, "s", TAGS).rows(plant(600, 12)).acknowledged()
+    Consumer(daemon, "s", from_row=0).read_to(600)
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (70_000, resource.RLIM_INFINITY))
     gateway.rows(plant(600, 12))
     eventually(lambda: "File too large, so senders are held back" in health(daemon))
