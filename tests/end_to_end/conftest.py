@@ -1,7 +1,12 @@
 import pytest
+import sklearn  # noqa: F401  Loads the OpenMP library that is limited below.
+import threadpoolctl
 
 from harness import Daemon
 from mqtt_peers import Broker, EdgeNode
+
+# scikit-learn's k-NN calls BLAS from several threads, and with Debian's serial OpenBLAS some answers are then wrong.
+threadpoolctl.threadpool_limits(1, user_api="openmp")
 
 
 @pytest.fixture
