@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 
-foreach(schema mife/v1/stream sparkplug/payload)
+foreach(schema mife/v1/model mife/v1/stream sparkplug/payload)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${schema})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}_pb2.py
