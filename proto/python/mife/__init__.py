@@ -1,0 +1,14 @@
+"""Sends sensor rows to a mife daemon, reads their vectors, and applies saved models."""
+
+from ._batch import Batch, Gap, Position
+from ._endpoint import Patience
+from ._errors import BadModelFile, ConnectionLost, EpochChanged, Error, ProtocolError, Refused, TlsFailed
+from ._gateway import Gateway
+from ._model import Model
+from ._subscription import Subscription, subscribe
+from ._transform import Projection
+
+__all__ = [
+    "BadModelFile", "Batch", "ConnectionLost", "EpochChanged", "Error", "Gap", "Gateway", "Model", "Patience",
+    "Position", "Projection", "ProtocolError", "Refused", "Subscription", "TlsFailed", "subscribe",
+]

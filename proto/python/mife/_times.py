@@ -1,0 +1,43 @@
+"""Turns the usual kinds of time into nanoseconds since 1970."""
+
+from datetime import datetime, timezone
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._tables import Table, is_pandas
+
+# One or many of datetime64, datetime, pandas' times, or whole nanoseconds. A time with no zone is in UTC.
+Times: TypeAlias = Any
+
+
+def index_times(table: Table) -> Times | None:
+    """A DataFrame's DatetimeIndex, or its entry for a row that was taken out as a Series."""
+    if is_pandas(table, "DataFrame") and is_pandas(table.index, "DatetimeIndex"):
+        return table.index
+    if is_pandas(table, "Series") and isinstance(table.name, datetime):
+        return table.name
+    return None
+
+
+def nanoseconds_of(time: Times) -> NDArray[np.int64]:
+    times = np.asarray(time.values if is_pandas(time, "Index", "Series") else time)
+    if times.dtype == object:
+        times = np.array([_in_utc(one) for one in times.flat]).reshape(times.shape)
+    if times.dtype.kind in "iu" or times.size == 0:
+        return times.astype("<i8")
+    if times.dtype.kind != "M":
+        raise TypeError(f"times must be datetimes or whole nanoseconds since 1970, not {times.dtype}")
+    nanoseconds = times.astype("<M8[ns]")
+    if (nanoseconds.astype(times.dtype) != times).any():  # numpy overflows silently, and NaT equals nothing.
+        raise ValueError("a time is missing, or outside the years 1678 to 2261")
+    return nanoseconds.view("<i8")
+
+
+def _in_utc(time: Any) -> Any:
+    if hasattr(time, "to_datetime64"):  # pandas' own, which holds nanoseconds.
+        return time.to_datetime64()
+    if not isinstance(time, datetime):
+        raise TypeError(f"{time!r} is not a time")
+    return np.datetime64(time.astimezone(timezone.utc).replace(tzinfo=None) if time.tzinfo else time)
