@@ -93,7 +93,7 @@ class Gateway:
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         if error is None:
             self.close()
-        elif isinstance(error, Exception) and not isinstance(error, Error):
+        elif isinstance(error, Exception):
             # The caller's own failure must neither lose earlier rows nor stay hidden while a daemon is away.
             self._outbox.patience = replace(self._outbox.patience, later=self._outbox.patience.at_first)
             with suppress(Error):

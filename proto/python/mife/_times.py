@@ -1,5 +1,6 @@
 """Turns the usual kinds of time into nanoseconds since 1970."""
 
+from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any, TypeAlias
 
@@ -29,10 +30,11 @@ def nanoseconds_of(time: Times) -> NDArray[np.int64]:
         return times.astype("<i8")
     if times.dtype.kind != "M":
         raise TypeError(f"times must be datetimes or whole nanoseconds since 1970, not {times.dtype}")
-    nanoseconds = times.astype("<M8[ns]")
-    if (nanoseconds.astype(times.dtype) != times).any():  # numpy overflows silently, and NaT equals nothing.
-        raise ValueError("a time is missing, or outside the years 1678 to 2261")
-    return nanoseconds.view("<i8")
+    with suppress(OverflowError):
+        nanoseconds = times.astype("<M8[ns]")
+        if (nanoseconds.astype(times.dtype) == times).all():  # Older numpy overflows silently. NaT equals nothing.
+            return nanoseconds.view("<i8")
+    raise ValueError("a time is missing, or outside the years 1678 to 2261")
 
 
 def _in_utc(time: Any) -> Any:
