@@ -1,4 +1,5 @@
 // The plots of the components and the residual: a lane for each, with one cursor across them all.
+// The rest of the page writes its numbers and picks its colours as they do.
 
 const SERIES_COLOURS = 8;
 const TICK_SPACING_PX = 75;
@@ -19,6 +20,7 @@ export function decimal(value) {
   return withMinusSign(Math.abs(value) < 1000 ? twoPlaces(value) : compact(value));
 }
 
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const dateAndTime = milliseconds => clock.format(milliseconds);
 export const componentColour = index => `var(--series-${index % SERIES_COLOURS})`;
 export const lengthOfLongest = names => names.reduce((most, name) => Math.max(most, name.length), 0);

@@ -1,6 +1,6 @@
 // The matrix of dependence between tags, with names along its edges, a colour key and a read-out.
 
-import {lengthOfLongest, redrawWhenNeeded, styleOf, whole} from "./charts.js";
+import {counted, lengthOfLongest, redrawWhenNeeded, styleOf} from "./charts.js";
 
 const STRONGEST = 255;
 const NAME_SPACING_PX = 12;
@@ -102,7 +102,7 @@ export class HeatMap {
   #summary() {
     const {tags, size} = this.#structure;
     const averaged = tags.length > size ? `, averaged in ${size} × ${size} cells` : "";
-    return `${whole(tags.length)} tags with related ones side by side${averaged}`;
+    return `${counted(tags.length, "tag")} with related ones side by side${averaged}`;
   }
 
   #point(pointer) {

@@ -1,6 +1,6 @@
 // Polls the daemon and fills in the page. Names and findings are users' text, so they never become markup.
 
-import {TracePlots, compact, componentColour, dateAndTime, decimal, lengthOfLongest, whole} from "./charts.js";
+import {TracePlots, compact, componentColour, counted, dateAndTime, decimal, lengthOfLongest, whole} from "./charts.js";
 import {HeatMap} from "./heat_map.js";
 
 const POLL_MS = 1000;
@@ -12,7 +12,6 @@ const STATE_TONES = {running: "good", drifted: "warning", "held back": "warning"
 
 const byId = id => document.getElementById(id);
 const percent = share => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
-const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const joined = parts => parts.filter(Boolean).join(" · ");
 const hashOf = stream => `#${encodeURIComponent(stream.name)}`;
 
@@ -191,12 +190,10 @@ function showBuffer({buffer}) {
   });
 }
 
-// The bars are scaled to the longest.
-function showShares(list, entries, valueOf, format) {
-  const longest = Math.max(...entries.map(entry => Math.abs(valueOf(entry))), Number.MIN_VALUE);
+function showShares(list, entries, valueOf, format, fullBar = 1) {
   fill(list, "share-item", entries, (item, entry) => {
     showEntry(item, entry.tag, format(valueOf(entry)));
-    setShare(item.querySelector(".bar"), Math.abs(valueOf(entry)) / longest);
+    setShare(item.querySelector(".bar"), Math.abs(valueOf(entry)) / fullBar);
     item.querySelector(".bar").classList.toggle("negative", valueOf(entry) < 0);
   });
 }
@@ -208,11 +205,10 @@ function showRecent({recent}) {
     share: recent.variance_held,
     note: `Of the last ${counted(recent.rows, "row")}`,
   });
-  showTile("residual", !recent ? absent : {figure: decimal(recent.residual), note: "About 1 is as learned"});
+  showTile("residual", !recent ? absent : {figure: decimal(recent.residual), note: "Normally about 1"});
   showShares(byId("contributors"), recent?.contributors ?? [], entry => entry.share, percent);
   const stale = recent?.stale_tags ?? [];
   const unnamed = recent?.stale_count - stale.length;
-  byId("stale").hidden = !stale.length;
   fill(byId("stale-tags"), "text-item", unnamed > 0 ? [...stale, `and ${whole(unnamed)} more`] : stale, setText);
 }
 
@@ -227,7 +223,8 @@ function showComponents() {
   fill(byId("components"), "component-item", shown, (item, loadings, index) => {
     item.style.setProperty("--tone", componentColour(index));
     setText(item.querySelector("h3"), `z${index + 1}`);
-    showShares(item.querySelector("ul"), loadings, entry => entry.loading, decimal);
+    const strongest = Math.max(...loadings.map(entry => Math.abs(entry.loading)));
+    showShares(item.querySelector("ul"), loadings, entry => entry.loading, decimal, strongest || 1);
   });
   byId("all-components").hidden = components.length <= FEW_COMPONENTS;
   setText(byId("all-components"), showsAllComponents ? "Show fewer" : `Show all ${components.length}`);
