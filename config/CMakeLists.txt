@@ -1,5 +1,6 @@
 find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(mife_config ${sources})
-target_link_libraries(mife_config PUBLIC mife_core mife_proto PRIVATE fmt::fmt yaml-cpp)
+target_link_libraries(mife_config PUBLIC mife_core mife_proto PRIVATE fmt::fmt yaml-cpp ZLIB::ZLIB)

@@ -34,13 +34,16 @@ std::vector<std::string> Entry::texts(Empty empty) const {
   return texts;
 }
 
+std::filesystem::path Entry::path() const {
+  return std::filesystem::path(file_).parent_path() / text();
+}
+
 std::string Entry::secret_in_file() const {
-  const std::filesystem::path path = std::filesystem::path(file_).parent_path() / text();
-  std::ifstream file(path);
+  std::ifstream file(path());
   std::string line;
   std::getline(file, line);
   line.erase(line.find_last_not_of(" \t\r") + 1);
-  if (line.empty()) fail(fmt::format("{} cannot be read, or its first line is empty", path.string()));
+  if (line.empty()) fail(fmt::format("{} cannot be read, or its first line is empty", path().string()));
   return line;
 }
 

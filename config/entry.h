@@ -4,6 +4,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ class Entry {
   std::string text() const;
   enum class Empty : std::uint8_t { refused, allowed };
   std::vector<std::string> texts(Empty empty = Empty::refused) const;  // One text is a list of one.
+
+  std::filesystem::path path() const;  // Relative to the settings file.
 
   // The first line of the file that this names.
   std::string secret_in_file() const;

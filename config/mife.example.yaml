@@ -10,6 +10,7 @@ listen:                        # Port 0 picks a free port, and the log names it.
 journal: true                  # false stores nothing: a restart then begins every stream anew.
 # threads: 2                   # Workers. Default: the cores available.
 # memory_budget: 8GiB          # For all models and buffers. Default: half of the machine's or cgroup's memory.
+stuck_after: 2min              # A stream whose work makes no progress for this long is unhealthy.
 
 buffer:                        # Each stream has its own.
   level_size: 16MiB
@@ -27,6 +28,7 @@ defaults:                      # For every stream.
   # settle: 100000             # Rows of real data before the coordinates are held. Default: as memory.
   max_drift: 0.2               # How far a settled stream's vectors may move, as relative RMS.
   on_drift: hold               # Past that: hold the last model, or start a new_epoch.
+  # model: reactor.model       # Start frozen on this saved model, with no warm-up. Relative to this file.
   # tags: [TI101, "U1.*"]      # Only these names and patterns. Default: all.
   # counters: ["*.total"]      # Totalisers that are taken by their rate.
   totalisers: leave_out        # Other tags that only ever rise: leave_out or keep.

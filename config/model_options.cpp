@@ -14,8 +14,6 @@ using Text = std::string_view;
 constexpr std::uint64_t max_window_rows = 1'000'000;
 constexpr std::uint64_t max_settle_rows = 1'000'000'000'000;
 
-const std::initializer_list<Text> method_names{"mi", "mife", "mipca", "pca"};
-
 Components parse_components(Text text) {
   if (text == "auto") return {};
   if (text == "intrinsic") return {Components::Rule::intrinsic};
@@ -59,10 +57,6 @@ constexpr std::array options{
 
 std::span<const ModelOption> model_options() {
   return options;
-}
-
-std::string_view name_of(Method method) {
-  return method_names.begin()[static_cast<std::size_t>(method)];
 }
 
 }  // namespace mife

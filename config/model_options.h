@@ -16,6 +16,4 @@ struct ModelOption {
 
 std::span<const ModelOption> model_options();
 
-std::string_view name_of(Method method);
-
 }  // namespace mife

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <fstream>
-#include <system_error>
+#include <algorithm>
+#include <unordered_set>
 
 #include "config/entry.h"
+#include "config/model_file.h"
 #include "config/model_options.h"
 #include "config/values.h"
+#include "config/whole_file.h"
+#include "core/rows/tag_pattern.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -42,8 +44,20 @@ void read_buffer(const Entry& section, BufferSettings& buffer) {
   });
 }
 
+// The stream's own keys, which are read afterwards, may still contradict it.
+void read_saved_model(const Entry& entry, StreamSettings& stream) {
+  try {
+    stream.saved_model = std::make_shared<const SavedModel>(load_model(entry.path()));
+  } catch (const BadModelFile& problem) {
+    entry.fail(problem.what());
+  }
+  stream.model.method = stream.saved_model->method;
+  stream.model.components = {};
+  stream.counters = stream.saved_model->counters;
+}
+
 void read_stream(const Entry& section, StreamSettings& stream) {
-  std::vector<Entry::Rule> rules;
+  std::vector<Entry::Rule> rules{{"model", [&](const Entry& e) { read_saved_model(e, stream); }}};
   for (const ModelOption& option : model_options()) {
     rules.push_back({option.key, [&](const Entry& e) { option.set(stream.model, e.text()); }});
   }
@@ -66,6 +80,11 @@ void read_stream(const Entry& section, StreamSettings& stream) {
   rules.push_back(
       {"checkpoint_after", [&](const Entry& e) { stream.journal_bytes = parse_bytes(e.text(), kibibyte); }});
   section.read(rules);
+  try {
+    if (stream.saved_model) stream.saved_model->for_stream(stream.definition({}));
+  } catch (const ModelRefused& refused) {
+    section.fail(refused.what());
+  }
 }
 
 void read_streams(const Entry& section, Settings& settings) {
@@ -94,6 +113,24 @@ YAML::Node only_document(const std::string& yaml, const std::string& file_name) 
 
 }  // namespace
 
+StreamDefinition StreamSettings::definition(const std::vector<std::string>& offered) const {
+  StreamDefinition definition{
+      .label = label, .counters = counters, .settings = model, .assembly = assembly, .model = saved_model};
+  std::unordered_set<std::string> taken;
+  const auto take = [&](const std::string& tag) {
+    if (taken.insert(tag).second) definition.columns.push_back(tag);
+  };
+  for (const std::string& tag : tags) {
+    if (!is_pattern(tag)) take(tag);
+  }
+  if (saved_model) std::ranges::for_each(saved_model->needed_tags(), take);
+  for (const std::string& tag : offered) {
+    if (tags.empty() || matches_any(tags, tag)) take(tag);
+  }
+  if (label) take(*label);
+  return definition;
+}
+
 Settings parse_settings(const std::string& yaml, const std::string& file_name) {
   Settings settings;
   Entry(file_name, only_document(yaml, file_name))
@@ -104,6 +141,7 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
           {"threads", [&](const Entry& e) { settings.threads = parse_count(e.text(), 1, max_threads); }},
           {"memory_budget",
            [&](const Entry& e) { settings.memory_budget = parse_bytes(e.text(), kibibyte * kibibyte); }},
+          {"stuck_after", [&](const Entry& e) { settings.stuck_after = parse_duration(e.text(), 1ms); }},
           {"buffer", [&](const Entry& e) { read_buffer(e, settings.buffer); }},
           {"mqtt", [&](const Entry& e) { settings.mqtt = read_mqtt(e); }},
           {"defaults", [&](const Entry& e) { read_stream(e, settings.defaults); }},
@@ -113,17 +151,11 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
 }
 
 Settings load_settings(const std::filesystem::path& file) {
-  std::ifstream input(file, std::ios::binary);
-  std::string yaml(max_file_bytes + 1, '\0');
-  input.read(yaml.data(), static_cast<std::streamsize>(yaml.size()));
-  if (input.good())
-    throw SettingsError(fmt::format("{}: a settings file may have at most 4 MiB", file.string()));
-  if (!input.eof()) {
-    throw SettingsError(
-        fmt::format("{}: cannot be read: {}", file.string(), std::generic_category().message(errno)));
+  try {
+    return parse_settings(read_whole_file(file, max_file_bytes), file.string());
+  } catch (const FileError& problem) {
+    throw SettingsError(problem.what());
   }
-  yaml.resize(input.gcount());
-  return parse_settings(yaml, file.string());
 }
 
 }  // namespace mife

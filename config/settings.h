@@ -13,7 +13,7 @@
 #include "config/mqtt_settings.h"
 #include "core/assembly/assembly_settings.h"
 #include "core/buffer/buffer_settings.h"
-#include "core/projection/model_settings.h"
+#include "core/projection/stream_definition.h"
 #include "proto/address.h"
 
 namespace mife {
@@ -28,6 +28,7 @@ struct ListenSettings {
 
 struct StreamSettings {
   ModelSettings model;
+  std::shared_ptr<const SavedModel> saved_model;
   std::vector<std::string> tags;  // Names and patterns. Empty: all.
   std::optional<std::string> label;
   std::vector<std::string> counters;
@@ -36,6 +37,9 @@ struct StreamSettings {
   std::size_t keep_bytes = std::size_t{1} << 30U;
   std::chrono::nanoseconds keep_for = std::chrono::days(7);
   std::size_t journal_bytes = std::size_t{64} << 20U;
+
+  // Its tags are those that the settings name, and those offered that they choose.
+  StreamDefinition definition(const std::vector<std::string>& offered) const;
 };
 
 struct Settings {
@@ -44,6 +48,7 @@ struct Settings {
   bool journal = true;
   std::size_t threads = available_cores();
   std::size_t memory_budget = default_memory_budget();
+  std::chrono::nanoseconds stuck_after = std::chrono::minutes(2);
   BufferSettings buffer;
   std::vector<MqttSettings> mqtt;
   StreamSettings defaults;

@@ -60,8 +60,8 @@ double parse_positive(std::string_view text, double most) {
   throw BadValue(fmt::format("a number over 0 and at most {}", most));
 }
 
-std::size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices) {
-  const auto* choice = std::ranges::find(choices, text);
+std::size_t parse_choice(std::string_view text, std::span<const std::string_view> choices) {
+  const auto choice = std::ranges::find(choices, text);
   if (choice == choices.end()) throw BadValue(fmt::format("one of: {}", fmt::join(choices, ", ")));
   return choice - choices.begin();
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <stdexcept>
 #include <string_view>
 
@@ -23,7 +24,10 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
 double parse_positive(std::string_view text, double most);
 
 // The place of the word among the choices.
-std::size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices);
+std::size_t parse_choice(std::string_view text, std::span<const std::string_view> choices);
+inline std::size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return parse_choice(text, std::span(choices));
+}
 
 bool parse_switch(std::string_view text);
 std::size_t parse_bytes(std::string_view text, std::size_t least);

@@ -18,5 +18,18 @@ target_link_libraries(mife_daemon
   PRIVATE absl::strings absl::time Boost::url CLI11::CLI11 FastFloat::fast_float fmt::fmt ${isal}
           nlohmann_json::nlohmann_json ${mosquitto} simdjson::simdjson spdlog::spdlog Threads::Threads ZLIB::ZLIB)
 
+# The status page's files, as C++ strings.
+find_path(dygraphs dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
+file(GLOB page_files CONFIGURE_DEPENDS http/page/*)
+foreach(path ${page_files} ${dygraphs}/dygraph.min.js ${dygraphs}/dygraph.min.css)
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+  string(APPEND page_strings "{\"${name}\", \"${bytes}\"sv},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+endforeach()
+file(CONFIGURE OUTPUT page_files.inc CONTENT "@page_strings@" @ONLY)
+target_include_directories(mife_daemon SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(mife main.cpp)
 target_link_libraries(mife PRIVATE mife_daemon)

@@ -4,9 +4,9 @@
 
 #include <future>
 
-#include "daemon/ingest/sender.h"
 #include "daemon/mqtt/mqtt_source.h"
 #include "daemon/net/listener.h"
+#include "daemon/net/services.h"
 #include "daemon/net/sessions.h"
 #include "daemon/store/file_format.h"
 #include "daemon/store/file_store.h"
@@ -99,21 +99,15 @@ class Server::Parts {
   Settings settings;
   std::unique_ptr<Store> store =
       settings.journal ? std::make_unique<FileStore>(real_disk(), settings.state_dir) : nullptr;
-  ConnectedSenders senders;
-  FrameGate http_bodies;
   asio::io_context context{1};
   WorkerPool workers{settings.threads};
   WorkerPool journal_disk{journal_threads};
   WorkerPool bulk_disk{bulk_threads};
   Registry registry{settings, threads(), store.get()};
-  Listener ingest{context, settings.listen.ingest, "listen.ingest", [this](tcp::socket socket) {
-                    return make_gateway_session(std::move(socket), registry, senders);
-                  }};
-  Listener publish{context, settings.listen.publish, "listen.publish",
-                   [this](tcp::socket socket) { return make_consumer_session(std::move(socket), registry); }};
-  Listener http{context, settings.listen.http, "listen.http", [this](tcp::socket socket) {
-                  return make_http_session(std::move(socket), registry, http_bodies);
-                }};
+  Services services{registry};
+  Listener ingest{context, settings.listen.ingest, "listen.ingest", services, make_gateway_session};
+  Listener publish{context, settings.listen.publish, "listen.publish", services, make_consumer_session};
+  Listener http{context, settings.listen.http, "listen.http", services, make_http_session};
   std::deque<MqttSource> mqtt;
   asio::signal_set signals{context};
   bool stopping = false;

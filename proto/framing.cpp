@@ -78,7 +78,8 @@ std::optional<std::string_view> FrameReader::next() {
   const auto header = header_of(held);
   if (!header) return std::nullopt;
   if (header->body_bytes > max_bytes_) {
-    throw ProtocolError(fmt::format("oversized frame: {} bytes are more than the limit of {}",
+    throw ProtocolError(Refusal::oversized,
+                        fmt::format("oversized frame: {} bytes are more than the limit of {}",
                                     header->body_bytes, max_bytes_));
   }
   awaited_ = header->bytes + header->body_bytes;

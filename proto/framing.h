@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "proto/refusal.h"
 
 namespace google::protobuf {
 class MessageLite;
@@ -15,11 +16,6 @@ class MessageLite;
 namespace mife {
 
 inline constexpr std::size_t max_frame_bytes = std::size_t{16} << 20U;
-
-// The peer broke the protocol, or asked for what cannot be done. The text is meant for that peer.
-struct ProtocolError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 std::string frame_of(const google::protobuf::MessageLite& message);
 

@@ -63,6 +63,8 @@ class Matrix {
   void scale(float factor);
   void add(const Matrix& other);
 
+  bool operator==(const Matrix&) const = default;
+
   void persist(Archive& archive) { archive(rows_, columns_, stride_, values_); }
 
  private:

@@ -21,10 +21,7 @@ double sum_of_squares(const Matrix& matrix) {
 }  // namespace
 
 Anchor::Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes)
-    : rows_{.tags = sample.tags},
-
-      axes_(std::move(axes)),
-      settled_scales_(std::move(scales)) {
+    : rows_{.tags = sample.tags}, axes_(std::move(axes)), settled_scales_(std::move(scales)) {
   const std::size_t count = std::min(anchor_rows, sample.size());
   for (std::size_t i = 0; i < count; ++i) rows_.append(sample.row(i * sample.size() / count));
   for (std::size_t tag = 0; tag < sample.tags; ++tag) {
@@ -46,6 +43,10 @@ Anchor::Alignment Anchor::align(const Matrix& axes, const std::shared_ptr<const 
         drift_of(rotation, product(learned_scores_, loadings_of(axes, *learned_scales_)));
   }
   return alignment;
+}
+
+bool Anchor::could_hold_more_of(RowsView sample) const {
+  return rows_.size() < std::min(anchor_rows, sample.size());
 }
 
 void Anchor::follow(const std::shared_ptr<const ScoreTable>& learned_scales) {

@@ -28,6 +28,7 @@ class Anchor {
   Model model(const Matrix& axes) const { return {scales_, axes, scores_}; }
 
   const Matrix& axes() const { return axes_; }
+  bool could_hold_more_of(RowsView sample) const;
 
   void grow(std::size_t tags);
   void persist(Archive& archive);

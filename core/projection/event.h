@@ -20,8 +20,12 @@ struct Flush {
 struct Retune {
   ModelSettings settings;
   AssemblySettings assembly;
+  std::shared_ptr<const SavedModel> model;  // If it is another than before, the stream is frozen on it.
 
-  void persist(Archive& archive) { archive(settings, assembly); }
+  void persist(Archive& archive) {
+    archive(settings, assembly);
+    archive.maybe(model, std::make_shared<SavedModel>);
+  }
 };
 
 // Forgets the model, and begins a new epoch. Row numbers go on.
@@ -39,9 +43,24 @@ struct NewTags {
   void persist(Archive& archive) { archive(first_column, names); }
 };
 
+// An operator's choice of the model that is published.
+struct ModelCommand {
+  enum class Kind : std::uint8_t { freeze, thaw, use, accept, reset };
+
+  Kind kind = Kind::freeze;
+  std::uint64_t version = 0;                // For `use`,
+  std::shared_ptr<const SavedModel> saved;  // unless this is given.
+
+  void persist(Archive& archive) {
+    archive(kind, version);
+    archive.maybe(saved, std::make_shared<SavedModel>);
+  }
+};
+
 // A stream's vectors are a function of its events and their order, and of nothing else.
 // The journal stores an event's place in this list, so new kinds go at the end.
-using Event = std::variant<RowBatch, Flush, Retune, Restart, NewTags, Readings, SourceGone, Tick>;
+using Event =
+    std::variant<RowBatch, Flush, Retune, Restart, NewTags, Readings, SourceGone, Tick, ModelCommand>;
 
 // The memory that an event holds while it waits.
 inline std::size_t bytes_held(const Event& event) {

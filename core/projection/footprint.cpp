@@ -23,12 +23,15 @@ std::string remedy(std::size_t tags, ModelSettings settings, std::size_t free_by
 std::size_t model_bytes(std::size_t tags, const ModelSettings& settings) {
   // The sample with its scores, the sorted columns when every tag is binned anew, and the anchor.
   constexpr std::size_t sample_bytes_per_tag = history_sample_rows * 32;
+  // The kept versions, each with scales of its own at worst, and the latest rows.
+  constexpr std::size_t history_bytes_per_tag = 20'000;
   // The open window and the probe's copy of it, with room to grow, and the kernel's codes and offsets.
   constexpr std::size_t bytes_per_window_cell = 32;
   const bool counts_pairs = settings.method == Method::mi || settings.method == Method::mipca;
   const std::size_t two_matrices = 2 * tags * round_up(tags, group_size) * sizeof(float);
   return (counts_pairs ? PairTables::bytes_needed(tags, settings.bins) : two_matrices) +
-         (round_up(tags, group_size) * (sample_bytes_per_tag + (settings.window * bytes_per_window_cell)));
+         (round_up(tags, group_size) *
+          (sample_bytes_per_tag + history_bytes_per_tag + (settings.window * bytes_per_window_cell)));
 }
 
 std::optional<std::string> memory_refusal(std::size_t tags, const ModelSettings& settings,

@@ -13,10 +13,13 @@ LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Para
                      const ModelStatus& from)
     : tags_(tags), settings_(settings), parallel_(parallel), probe_(tags, settings.window), status_(from) {}
 
-void LiveModel::learn(RowsView window) {
+void LiveModel::learn(RowsView window, const std::vector<std::size_t>& left_out) {
   if (window.tags > tags_) grow(window.tags);
-  if (!learner_) {
+  left_out_ = left_out;
+  if (!published_) {
     start(window);
+  } else if (status_.frozen || !learner_) {
+    learn_beside(window);
   } else if (phase_ == Phase::provisional) {
     await_real_data(window);
   } else if (phase_ == Phase::following) {
@@ -71,8 +74,6 @@ void LiveModel::await_real_data(RowsView window) {
 
 void LiveModel::follow(RowsView window) {
   const Verdict verdict = probe_.observe(window, learner_->matrix());
-  if (verdict == Verdict::independent || verdict == Verdict::dependent)
-    at_rest_ = verdict == Verdict::independent;
   // A width chosen while nearly all tags stood still was chosen at rest, whatever the few others did.
   constexpr std::size_t start_up = 4;
   if (settings_.components.rule != Components::Rule::fixed &&
@@ -81,13 +82,19 @@ void LiveModel::follow(RowsView window) {
     at_rest_ = false;
     return;
   }
-  // A stop that was learned now would end up in the anchor, and pass for normal running.
-  status_.held = at_rest_ || verdict == Verdict::frozen;
+  status_.held = is_stopped(verdict);
   if (!status_.held) {
     learner_->learn(window);
     publish_aligned();
   }
   count_towards_settling(verdict, window.size());
+}
+
+// A stop that was learned before settling would end up in the anchor, and pass for normal running.
+bool LiveModel::is_stopped(Verdict verdict) {
+  if (verdict == Verdict::independent || verdict == Verdict::dependent)
+    at_rest_ = verdict == Verdict::independent;
+  return at_rest_ || verdict == Verdict::frozen;
 }
 
 void LiveModel::count_towards_settling(Verdict verdict, std::size_t rows) {
@@ -105,10 +112,7 @@ void LiveModel::count_towards_settling(Verdict verdict, std::size_t rows) {
 
 void LiveModel::follow_anchor(RowsView window) {
   learner_->learn(window);
-  const Anchor::Alignment alignment =
-      anchor_->align(learner_->axes(axes_.rows(), anchor_->axes()), learner_->scales());
-  status_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
-  status_.drifted = status_.drift > settings_.max_drift;
+  const Anchor::Alignment alignment = measure_drift();
   // Within half of it from the anchor, any two published models are within `max_drift` of each other.
   status_.held = status_.drifted || alignment.axes_drift > settings_.max_drift / 2;
   if (!status_.held) {
@@ -120,17 +124,89 @@ void LiveModel::follow_anchor(RowsView window) {
   }
 }
 
+void LiveModel::learn_beside(RowsView window) {
+  if (!learner_) {
+    relearn_from(window);
+  } else if (phase_ != Phase::following || !is_stopped(probe_.observe(window, learner_->matrix()))) {
+    learner_->learn(window);
+  }
+  if (anchor_ && anchor_->could_hold_more_of(learner_->sample())) anchor_.reset();
+  measure_drift();
+  status_.held = false;
+}
+
+Anchor::Alignment LiveModel::measure_drift() {
+  if (!anchor_) anchor_to_published();
+  Anchor::Alignment alignment =
+      anchor_->align(learner_->axes(axes_.rows(), anchor_->axes()), learner_->scales());
+  status_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
+  status_.drifted = status_.drift > settings_.max_drift;
+  return alignment;
+}
+
+void LiveModel::anchor_to_published() {
+  auto scales = std::make_shared<ScoreTable>(*published_->scales());
+  scales->grow(tags_);
+  anchor_ = std::make_unique<Anchor>(learner_->sample(), std::move(scales), axes_);
+}
+
+void LiveModel::thaw() {
+  status_.frozen = false;
+  if (status_.settled) return;
+  anchor_.reset();  // It only measured the drift.
+  status_.drift = 0;
+  status_.drifted = false;
+}
+
+void LiveModel::use(std::shared_ptr<const Model> model, std::optional<std::uint64_t> version,
+                    bool is_of_this_epoch) {
+  if (model->tags() > tags_) grow(model->tags());
+  if (!is_of_this_epoch) {
+    clear_epoch();
+    phase_ = Phase::settled;
+    status_.settled = true;
+    status_.provisional = false;
+  }
+  if (!status_.settled) anchor_.reset();
+  published_ = std::move(model);
+  axes_ = Matrix(published_->loadings().transposed());
+  axes_.widen(tags_);
+  status_.version = version ? *version : ++status_.versions;
+  status_.width = published_->width();
+  freeze();
+}
+
+void LiveModel::accept() {
+  const bool was_provisional = status_.provisional;
+  if (phase_ == Phase::settled) phase_ = Phase::following;
+  at_rest_ = false;
+  begin_epoch(learner_->axes(axes_.rows()));
+  tags_behind_width_ = tags_;  // The probe may be new, and its tags that move are no plant starting up.
+  status_.provisional = was_provisional;
+}
+
+void LiveModel::reset() {
+  clear_epoch();
+  learner_.reset();
+  published_.reset();
+}
+
 void LiveModel::relearn_from(RowsView rows) {
   learner_.reset();  // First, so that two sets of tables never stand side by side.
   learner_ = std::make_unique<Learner>(tags_, settings_, parallel_);
   learner_->learn(rows);
 }
 
-void LiveModel::begin_epoch(const Matrix& axes) {
-  status_ = {.version = status_.version, .epoch = status_.epoch + (published_ ? 1 : 0), .width = axes.rows()};
+void LiveModel::clear_epoch() {
+  status_ = {.versions = status_.versions, .epoch = status_.epoch + (published_ ? 1 : 0)};
   anchor_.reset();
-  tags_behind_width_ = probe_.tags_moved();
   undecided_rows_ = dependent_rows_ = 0;
+}
+
+void LiveModel::begin_epoch(const Matrix& axes) {
+  clear_epoch();
+  status_.width = axes.rows();
+  tags_behind_width_ = probe_.tags_moved();
   publish(learner_->model(axes), axes);
 }
 
@@ -141,9 +217,10 @@ void LiveModel::publish_aligned() {
 }
 
 void LiveModel::publish(Model model, const Matrix& axes) {
+  model.leave_out(left_out_);
   published_ = std::make_shared<const Model>(std::move(model));
   axes_ = axes;
-  ++status_.version;
+  status_.version = ++status_.versions;
 }
 
 void LiveModel::retune(const ModelSettings& settings) {
@@ -153,7 +230,7 @@ void LiveModel::retune(const ModelSettings& settings) {
 
 void LiveModel::persist(Archive& archive) {
   archive(tags_, settings_, probe_, phase_, at_rest_, has_rested_, tags_behind_width_, undecided_rows_,
-          dependent_rows_, axes_, status_);
+          dependent_rows_, axes_, left_out_, status_);
   archive.maybe(learner_, [this] { return std::make_unique<Learner>(tags_, settings_, parallel_); });
   archive.maybe(anchor_, std::make_unique<Anchor>);
   archive.maybe(published_, std::make_shared<Model>);

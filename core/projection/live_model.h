@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "core/projection/anchor.h"
 #include "core/projection/dependence_probe.h"
@@ -19,11 +21,23 @@ class LiveModel {
   LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel,
             const ModelStatus& from);
 
-  // A window with more tags than before makes the model grow.
-  void learn(RowsView window);
+  // A window with more tags than before makes the model grow. The models that follow leave out these tags.
+  void learn(RowsView window, const std::vector<std::size_t>& left_out);
+
+  // The published model stays, and learning goes on beside it.
+  void freeze() { status_.frozen = true; }
+  void thaw();
+
+  // Freezes on this model. With no version, it gets a new one. One from outside the epoch begins a new,
+  // settled epoch.
+  void use(std::shared_ptr<const Model> model, std::optional<std::uint64_t> version, bool is_of_this_epoch);
+
+  // Both begin a new epoch: on the learned model, and on nothing.
+  void accept();
+  void reset();
 
   // Null until the first window is learned.
-  const Model* published() const { return published_.get(); }
+  const std::shared_ptr<const Model>& published() const { return published_; }
   const Learner* learner() const { return learner_.get(); }
   const ModelStatus& status() const { return status_; }
 
@@ -42,8 +56,13 @@ class LiveModel {
   void await_real_data(RowsView window);
   void follow(RowsView window);
   void follow_anchor(RowsView window);
+  void learn_beside(RowsView window);
+  bool is_stopped(DependenceProbe::Verdict verdict);
+  void anchor_to_published();
+  Anchor::Alignment measure_drift();
   void count_towards_settling(DependenceProbe::Verdict verdict, std::size_t rows);
   void relearn_from(RowsView rows);
+  void clear_epoch();
   void begin_epoch(const Matrix& axes);
   void publish_aligned();
   void publish(Model model, const Matrix& axes);
@@ -61,6 +80,7 @@ class LiveModel {
   std::uint64_t dependent_rows_ = 0;
   std::unique_ptr<Anchor> anchor_;
   Matrix axes_;
+  std::vector<std::size_t> left_out_;
   std::shared_ptr<const Model> published_;
   ModelStatus status_;
 };

@@ -1,6 +1,7 @@
 #include "core/projection/model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/linalg/product.h"
 
@@ -19,6 +20,48 @@ Model::Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const
       loadings_(loadings_of(axes, *scales_)),
       residual_(usual, product(usual, loadings_)) {}
 
+Model::Model(std::span<const ModelTag> parts) : loadings_(parts.size(), parts.front().loadings.size()) {
+  auto scales = std::make_shared<ScoreTable>(tags());
+  Matrix reconstruction(tags(), width() + 1);
+  Matrix weights(1, tags());
+  for (std::size_t tag = 0; tag < tags(); ++tag) {
+    scales->set(tag, parts[tag].scale);
+    std::ranges::copy(parts[tag].loadings, loadings_.row(tag).begin());
+    std::ranges::copy(parts[tag].reconstruction, reconstruction.row(tag).begin());
+    weights(0, tag) = parts[tag].weight;
+    if (parts[tag].left_out) left_out_.push_back(tag);
+  }
+  scales_ = std::move(scales);
+  residual_ = ResidualModel::of_parts(Matrix(reconstruction.transposed()), std::move(weights));
+}
+
+bool Model::leaves_out(std::size_t tag) const {
+  return std::ranges::binary_search(left_out_, tag);
+}
+
+ModelTag Model::part(std::size_t tag) const {
+  ModelTag part{leaves_out(tag),
+                scales_->of(tag),
+                {loadings_.row(tag).begin(), loadings_.row(tag).end()},
+                std::vector<float>(width() + 1),
+                residual_.weights()(0, tag)};
+  for (std::size_t i = 0; i <= width(); ++i) part.reconstruction[i] = residual_.reconstruction()(i, tag);
+  return part;
+}
+
+bool Model::operator==(const Model& other) const {
+  return loadings_ == other.loadings_ && residual_ == other.residual_ && left_out_ == other.left_out_ &&
+         *scales_ == *other.scales_;
+}
+
+void Model::score(RowsView rows, Matrix& scores) const {
+  scores.resize_rows(rows.size());
+  scales_->score(rows, scores, 0);
+  for (const std::size_t tag : left_out_) {
+    for (std::size_t row = 0; row < rows.size(); ++row) scores(row, tag) = missing_score;
+  }
+}
+
 VectorBatch Model::project(RowsView rows, const Parallel& parallel) const {
   constexpr std::size_t rows_per_block = 24;  // Few enough for the first cache, and whole register blocks.
   constexpr std::size_t cells_per_job = 1U << 18U;
@@ -32,8 +75,7 @@ VectorBatch Model::project(RowsView rows, const Parallel& parallel) const {
     Matrix scores(0, tags());
     for (std::size_t first = job * rows_per_job; first < end; first += rows_per_block) {
       const std::size_t count = std::min(rows_per_block, end - first);
-      scores.resize_rows(count);
-      scales_->score(rows.slice(first, count), scores, 0);
+      score(rows.slice(first, count), scores);
       const Matrix vectors = product(scores, loadings_);
       for (std::size_t row = 0; row < count; ++row) {
         std::ranges::copy(vectors.row(row), &batch.values[(first + row) * width()]);
@@ -41,6 +83,10 @@ VectorBatch Model::project(RowsView rows, const Parallel& parallel) const {
       residual_.assess(vectors, scores, &batch.residual[first], &batch.coverage[first]);
     }
   });
+  if (left_out_.empty()) return batch;
+  const auto all = static_cast<float>(tags());
+  for (float& share : batch.coverage)
+    share = std::round(share * all) / std::max(1.0F, all - static_cast<float>(left_out_.size()));
   return batch;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "core/linalg/matrix.h"
 #include "core/projection/residual_model.h"
@@ -15,6 +17,19 @@ namespace mife {
 // residual alone.
 Matrix loadings_of(const Matrix& axes, const ScoreTable& scales);
 
+// All that a model knows of one tag.
+struct ModelTag {
+  bool left_out = false;
+  TagScale scale;
+  std::vector<float> loadings;        // One per component.
+  std::vector<float> reconstruction;  // The intercept, and then one per component.
+  float weight = 1;
+
+  static ModelTag unknown(std::size_t width) {
+    return {true, {}, std::vector<float>(width), std::vector<float>(width + 1)};
+  }
+};
+
 // The whole transform from a row to its vector: z = scores(row) * loadings.
 class Model {
  public:
@@ -22,24 +37,37 @@ class Model {
 
   // `axes` has one row per component. `usual` are rows, scored by `scales`, whose residual is to be about 1.
   Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const Matrix& usual);
+  explicit Model(std::span<const ModelTag> parts);
+
+  // These tags then count for nothing, not even for the coverage.
+  void leave_out(std::vector<std::size_t> tags) { left_out_ = std::move(tags); }
 
   std::size_t tags() const { return loadings_.rows(); }
   std::size_t width() const { return loadings_.columns(); }
   const Matrix& loadings() const { return loadings_; }
+  const std::shared_ptr<const ScoreTable>& scales() const { return scales_; }
+  const ResidualModel& residual() const { return residual_; }
+  bool leaves_out(std::size_t tag) const;
+  ModelTag part(std::size_t tag) const;
 
-  // Fills in the width, the values, the coverage and the residual. Each row is projected on its own,
-  // and tags that came after this model are passed over.
+  // Both pass over tags that came after this model.
+  void score(RowsView rows, Matrix& scores) const;
+
+  // Fills in the width, the values, the coverage and the residual. Each row is projected on its own.
   VectorBatch project(RowsView rows, const Parallel& parallel = serial) const;
+
+  bool operator==(const Model& other) const;
 
   void persist(Archive& archive) {
     archive.maybe(scales_, std::make_shared<ScoreTable>);
-    archive(loadings_, residual_);
+    archive(loadings_, residual_, left_out_);
   }
 
  private:
   std::shared_ptr<const ScoreTable> scales_;
   Matrix loadings_;
   ResidualModel residual_;
+  std::vector<std::size_t> left_out_;  // Rising.
 };
 
 }  // namespace mife

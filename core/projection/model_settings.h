@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "core/support/archive.h"
 
@@ -19,6 +21,11 @@ inline constexpr std::uint64_t max_memory_rows = 100'000'000;
 
 // Stored by their numbers, so new values go at the end.
 enum class Method : std::uint8_t { mi, mife, mipca, pca };
+inline constexpr std::array<std::string_view, 4> method_names{"mi", "mife", "mipca", "pca"};
+
+inline std::string_view name_of(Method method) {
+  return method_names.at(static_cast<std::size_t>(method));
+}
 
 enum class OnDrift : std::uint8_t { hold, new_epoch };
 

@@ -18,6 +18,7 @@ void Pipeline::start(const ModelStatus& from, std::uint64_t first_row) {
   windows_.reset();
   windows_ = std::make_unique<Windows>(definition_.tag_count(), definition_.label.has_value(),
                                        definition_.settings, parallel_, from, first_row);
+  if (definition_.model) take(ModelCommand{ModelCommand::Kind::use, 0, definition_.model}, {});
 }
 
 void Pipeline::persist(Archive& archive) {
@@ -32,6 +33,11 @@ std::vector<std::string> Pipeline::totalisers() const {
   const std::vector<std::string> tags = definition_.tags();
   for (const std::size_t tag : windows_->totalisers().tags()) names.push_back(tags[tag]);
   return names;
+}
+
+RecentFit Pipeline::recent_fit() const {
+  return model() != nullptr ? RecentFit::of(*model(), windows_->recent_rows(), definition_.tags())
+                            : RecentFit();
 }
 
 void Pipeline::apply(const Event& event, const Sink& sink) {
@@ -60,6 +66,31 @@ void Pipeline::take(const Retune& retune, const Sink& sink) {
   definition_.settings = retune.settings;
   definition_.assembly = retune.assembly;
   windows_->retune(retune.settings, sink);
+  const auto before = std::exchange(definition_.model, retune.model);
+  if (retune.model && !is_same(before, retune.model))
+    take(ModelCommand{ModelCommand::Kind::use, 0, retune.model}, sink);
+}
+
+void Pipeline::take(const ModelCommand& command, const Sink& sink) {
+  using Kind = ModelCommand::Kind;
+  refusal_.clear();
+  try {
+    switch (command.kind) {
+      case Kind::freeze:
+        return windows_->freeze();
+      case Kind::thaw:
+        return windows_->thaw();
+      case Kind::use:
+        if (command.saved) return windows_->use(command.saved->for_stream(definition_), sink);
+        return windows_->use(command.version, sink);
+      case Kind::accept:
+        return windows_->accept();
+      case Kind::reset:
+        return windows_->reset();
+    }
+  } catch (const ModelRefused& refused) {
+    refusal_ = refused.what();
+  }
 }
 
 void Pipeline::take(const Restart& restart, const Sink& sink) {
@@ -70,7 +101,7 @@ void Pipeline::take(const Restart& restart, const Sink& sink) {
   if (windows_->is_warming_up()) windows_->close(sink);
   RowAssembler assembler = std::move(assembler_);
   definition_ = restart.definition;
-  start({.version = status().version, .epoch = status().epoch + 1}, windows_->rows_out());
+  start({.versions = status().versions, .epoch = status().epoch + 1}, windows_->rows_out());
   if (keeps_rows) assembler_ = std::move(assembler);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/assembly/row_assembler.h"
 #include "core/projection/event.h"
+#include "core/projection/recent_fit.h"
 #include "core/projection/windows.h"
 
 namespace mife {
@@ -26,11 +27,15 @@ class Pipeline {
   // The readings that the events since the last call could not put in a row.
   std::vector<UntimelyReading> take_untimely() { return std::exchange(untimely_, {}); }
 
+  // Why the last ModelCommand was not carried out. Empty if it was.
+  const std::string& refusal() const { return refusal_; }
+
   const StreamDefinition& definition() const { return definition_; }
   const Windows& windows() const { return *windows_; }
   const RowAssembler& assembler() const { return assembler_; }
   const ModelStatus& status() const { return windows_->live_model().status(); }
-  const Model* model() const { return windows_->live_model().published(); }
+  const Model* model() const { return windows_->live_model().published().get(); }
+  RecentFit recent_fit() const;
   std::vector<std::string> totalisers() const;
 
   void persist(Archive& archive);
@@ -42,6 +47,7 @@ class Pipeline {
   void take(const Retune& retune, const Sink& sink);
   void take(const Restart& restart, const Sink& sink);
   void take(const NewTags& added, const Sink& sink);
+  void take(const ModelCommand& command, const Sink& sink);
   void take(const Readings& readings, const Sink& sink);
   void take(const SourceGone& gone, const Sink& sink) { assembler_.take(gone, assembled(sink)); }
   void take(const Tick& tick, const Sink& sink) { assembler_.take(tick, assembled(sink)); }
@@ -54,6 +60,7 @@ class Pipeline {
   CounterRates rates_;
   std::unique_ptr<Windows> windows_;
   std::vector<UntimelyReading> untimely_;
+  std::string refusal_;
 };
 
 }  // namespace mife

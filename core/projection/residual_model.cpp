@@ -98,6 +98,13 @@ ResidualModel::ResidualModel(const Matrix& scores, const Matrix& vectors) : weig
   }
 }
 
+ResidualModel ResidualModel::of_parts(Matrix reconstruction, Matrix weights) {
+  ResidualModel model;
+  model.reconstruction_ = std::move(reconstruction);
+  model.weights_ = std::move(weights);
+  return model;
+}
+
 void ResidualModel::assess(const Matrix& vectors, const Matrix& scores, float* residual,
                            float* coverage) const {
   HWY_DYNAMIC_DISPATCH(mean_by_row)(scores.view().data, product(with_ones(vectors), reconstruction_),

@@ -12,9 +12,14 @@ class ResidualModel {
 
   // Fitted on the scores of usual rows, and their vectors.
   ResidualModel(const Matrix& scores, const Matrix& vectors);
+  static ResidualModel of_parts(Matrix reconstruction, Matrix weights);
 
   // Writes one residual and one coverage per row.
   void assess(const Matrix& vectors, const Matrix& scores, float* residual, float* coverage) const;
+
+  const Matrix& reconstruction() const { return reconstruction_; }
+  const Matrix& weights() const { return weights_; }
+  bool operator==(const ResidualModel&) const = default;
 
   void persist(Archive& archive) { archive(reconstruction_, weights_); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
@@ -12,6 +13,10 @@ namespace mife {
 
 // A missing value scores minus zero, which no other does. It adds nothing, yet can be told apart.
 inline constexpr float missing_score = -0.0F;
+
+inline bool is_missing_score(float score) {
+  return score == 0 && std::signbit(score);
+}
 
 // The scales of all tags, laid out to score whole rows at once.
 class ScoreTable {
@@ -47,6 +52,8 @@ class ScoreTable {
 
   // Rewrites only the group of tags that holds `tag`.
   void rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const;
+
+  bool operator==(const ScoreTable& other) const { return scales_ == other.scales_; }
 
   void persist(Archive& archive);
 

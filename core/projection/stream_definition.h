@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/assembly/assembly_settings.h"
 #include "core/projection/model_settings.h"
+#include "core/projection/saved_model.h"
 
 namespace mife {
 
@@ -21,6 +23,7 @@ struct StreamDefinition {
   ModelSettings settings;
   AssemblySettings assembly;
   Input input = Input::undecided;
+  std::shared_ptr<const SavedModel> model;  // The stream starts frozen on it.
 
   std::size_t tag_count() const { return columns.size() - (label ? 1 : 0); }
   std::vector<std::string> tags() const {
@@ -28,7 +31,10 @@ struct StreamDefinition {
     if (label) std::erase(tags, *label);
     return tags;
   }
-  void persist(Archive& archive) { archive(columns, label, counters, settings, assembly, input); }
+  void persist(Archive& archive) {
+    archive(columns, label, counters, settings, assembly, input);
+    archive.maybe(model, std::make_shared<SavedModel>);
+  }
 };
 
 }  // namespace mife

@@ -30,6 +30,7 @@ struct TagScale {
   static TagScale normal_scores(std::span<const double> sorted);
 
   bool varies() const { return linear || knots.size() > 1; }
+  bool operator==(const TagScale&) const = default;
 
   void persist(Archive& archive) { archive(centre, gain, knots, scores, linear); }
 };

@@ -12,6 +12,7 @@ struct VectorBatch {
   std::uint64_t model = 0;
   std::uint64_t epoch = 0;
   bool settled = false;
+  bool frozen = false;
   std::size_t width = 0;
   std::vector<std::int64_t> time_ns;  // One per row, or none at all.
   std::vector<float> values;          // Row after row.

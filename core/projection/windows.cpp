@@ -1,6 +1,8 @@
 #include "core/projection/windows.h"
+#include "core/projection/saved_model.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace mife {
 
@@ -59,6 +61,60 @@ void Windows::retune(const ModelSettings& settings, const Sink& sink) {
   if (open_.size() >= settings.window) close(sink);
 }
 
+void Windows::freeze() {
+  if (is_warming_up()) throw ModelRefused("there is no model to freeze until the first window is full");
+  model_.freeze();
+  versions_.pin(model_.status().version);
+}
+
+void Windows::thaw() {
+  model_.thaw();
+}
+
+void Windows::use(std::uint64_t version, const Sink& sink) {
+  const ModelVersions::Version known = versions_.get(version);
+  if (settings_.components.rule == Components::Rule::fixed &&
+      settings_.components.count != known.model->width())
+    throw ModelRefused("that version has another width than the settings ask for");
+  switch_to(known.model, &known, sink);
+}
+
+void Windows::use(Model model, const Sink& sink) {
+  if (const ModelVersions::Version* known = versions_.find(model)) return use(known->number, sink);
+  switch_to(std::make_shared<const Model>(std::move(model)), nullptr, sink);
+}
+
+void Windows::switch_to(std::shared_ptr<const Model> model, const ModelVersions::Version* known,
+                        const Sink& sink) {
+  const bool rows_are_waiting = is_warming_up() && open_.size() > 0;
+  versions_.pin(model_.status().version);
+  model_.use(std::move(model), known != nullptr ? std::optional(known->number) : std::nullopt,
+             known != nullptr && known->epoch == model_.status().epoch);
+  note_version();
+  if (rows_are_waiting) emit(open_.view(), std::exchange(open_.time_ns, {}), sink);
+}
+
+void Windows::accept() {
+  if (model_.learner() == nullptr) throw ModelRefused("nothing is learned until the first window is full");
+  versions_.pin(model_.status().version);
+  model_.accept();
+  note_version();
+}
+
+void Windows::reset() {
+  if (is_warming_up()) return;
+  versions_.pin(model_.status().version);
+  model_.reset();
+  open_.clear();
+  recent_ = {};
+  totalisers_ = {};
+  if (labelled_sample_) *labelled_sample_ = HistorySample(open_.tags, settings_.sample_rows());
+}
+
+void Windows::note_version() {
+  versions_.note(model_.published(), model_.status(), rows_out_);
+}
+
 void Windows::skip_to(std::uint64_t row, const Sink& sink) {
   if (row <= rows_in()) return;
   if (is_warming_up()) close(sink);
@@ -77,7 +133,8 @@ RowBatch Windows::sample() const {
 
 void Windows::learn(RowsView window) {
   if (!settings_.keeps_totalisers) totalisers_.observe(window, tags_);
-  model_.learn(tags_of(window));
+  model_.learn(tags_of(window), totalisers_.tags());
+  note_version();
   if (labelled_sample_)
     labelled_sample_->take(labelled_sample_->draw(window, settings_.decay(window.size())));
 }
@@ -92,20 +149,20 @@ RowsView Windows::tags_of(RowsView rows) {
 }
 
 void Windows::emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink) {
-  const Model& model = *model_.published();
-  VectorBatch batch = model.project(tags_of(rows), parallel_);
-  totalisers_.correct(batch.coverage, model.tags());
+  VectorBatch batch = model_.published()->project(rows, parallel_);
+  recent_.take(rows);
   batch.first_row = rows_out_;
   batch.model = model_.status().version;
   batch.epoch = model_.status().epoch;
   batch.settled = model_.status().settled;
+  batch.frozen = model_.status().frozen;
   batch.time_ns.assign(time_ns.begin(), time_ns.end());
   rows_out_ += rows.size();
   sink(std::move(batch));
 }
 
 void Windows::persist(Archive& archive) {
-  archive(model_, totalisers_, open_, rows_out_);
+  archive(model_, versions_, totalisers_, open_, rows_out_);
   if (labelled_sample_) archive(*labelled_sample_);
 }
 

@@ -64,12 +64,4 @@ void Totalisers::hide_in(RowBatch& rows) const {
   }
 }
 
-void Totalisers::correct(std::span<float> coverage, std::size_t tags) const {
-  const auto left_out = std::ranges::count_if(found_, [tags](std::size_t tag) { return tag < tags; });
-  if (left_out == 0) return;
-  const auto all = static_cast<float>(tags);
-  for (float& share : coverage)
-    share = std::round(share * all) / std::max(1.0F, all - static_cast<float>(left_out));
-}
-
 }  // namespace mife

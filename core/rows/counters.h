@@ -49,9 +49,6 @@ class Totalisers {
   const std::vector<std::size_t>& tags() const { return found_; }
   void hide_in(RowBatch& rows) const;
 
-  // Restates coverage as a share of the tags that are not left out.
-  void correct(std::span<float> coverage, std::size_t tags) const;
-
   void persist(Archive& archive) { archive(trends_, found_); }
 
  private:

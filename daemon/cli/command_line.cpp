@@ -107,6 +107,11 @@ void add_file_or_stream(CLI::App& command, FileOrStream& input) {
   });
 }
 
+void add_stream(CLI::App& command, StreamOptions& options) {
+  command.add_option("--stream", options.stream, "The stream")->type_name("NAME")->required();
+  add_address(command, "--from,--http", options.from);
+}
+
 // Adds a command that runs on options of its own.
 template <class Options>
 std::pair<CLI::App&, Options&> add_command(CLI::App& app, Text name, Text help, void (*run)(const Options&)) {
@@ -153,11 +158,19 @@ void add_reduce(CLI::App& app) {
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_flag("--as-live", options.as_live, "Print what the daemon would publish for this file");
+  command.add_option("--save-model", options.save_model, "Also save the final model")->type_name("FILE");
+  CLI::Option* saved =
+      command.add_option("--model", options.saved_model, "Project with a saved model, and learn nothing")
+          ->type_name("FILE")
+          ->excludes("--save-model")
+          ->excludes("--as-live")
+          ->excludes("--counters");
   for (const ModelOption& option : model_options()) {
     std::string flag = fmt::format("--{}", option.key);
     std::ranges::replace(flag, '_', '-');
-    add_value(command, flag, "VALUE", option.help,
-              [&option, &model = options.model](Text text) { option.set(model, text); });
+    add_value(command, flag, "VALUE", option.help, [&option, &model = options.model](Text text) {
+      option.set(model, text);
+    })->excludes(saved);
   }
   add_threads(command, options.threads);
 }
@@ -218,14 +231,45 @@ void add_inspect(CLI::App& app) {
 void add_late(CLI::App& app) {
   const auto [command, options] = add_command(
       app, "late", "Print the readings that came too late, or with a wrong clock, as CSV", print_late);
-  command.add_option("--stream", options.stream, "The stream")->type_name("NAME")->required();
+  add_stream(command, options);
+}
+
+void add_status(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "status", "Say what each stream is doing, and why", print_status);
+  command.add_option("--stream", options.stream, "Only this stream")->type_name("NAME");
   add_address(command, "--from,--http", options.from);
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_model(CLI::App& app) {
+  CLI::App& model = *app.add_subcommand("model", "See and choose the model that a stream publishes with");
+  model.require_subcommand(1);
+  const auto add = [&model](Text verb, Text help, void (*run)(const ModelOptions&) = command_model) {
+    const auto added = add_command(model, verb, help, run);
+    added.second.verb = verb;
+    add_stream(added.first, added.second);
+    if (run != export_model) added.first.add_flag("--json", added.second.json, "Print JSON");
+    return added;
+  };
+  add("list", "List the versions that are kept", list_models);
+  const auto [exporting, to] = add("export", "Save a version as a file", export_model);
+  exporting.add_option("file", to.target, "Where to, or - for standard output")->required()->type_name("");
+  add_count(exporting, "--version", "The version (the one in use)", to.version, 1, any_count);
+  add("freeze", "Keep publishing with the version in use");
+  add("thaw", "Follow the data again, on axes aligned to the frozen ones");
+  const auto [using_one, of] = add("use", "Freeze on an earlier version, or on a saved model");
+  using_one.add_option("model", of.target, "A version's number, or a file")->required()->type_name("");
+  add("accept", "Publish the learned model, as a new epoch");
+  add("reset", "Forget all that was learned, and begin a new epoch");
 }
 
 void add_demo(CLI::App& app) {
   const auto [command, options] =
       add_command(app, "demo", "Play a file or a simulated plant through a daemon, with a burst", demo);
   add_table(command, options.table);
+  command.add_flag("--stay,!--no-stay", options.stays,
+                   "Afterwards, keep playing for the status page until Ctrl-C (on a terminal)");
 }
 
 }  // namespace
@@ -238,8 +282,8 @@ int run_command_line(int argc, const char* const* argv) {
   CLI::App app("mife turns many sensor readings into short vectors, by mutual-information PCA.", "mife");
   app.set_version_flag("--version", "mife " MIFE_VERSION);
   app.require_subcommand(0, 1);
-  for (const auto add : {add_serve, add_send, add_tail, add_reduce, add_mi, add_dimension, add_select,
-                         add_inspect, add_late, add_demo})
+  for (const auto add : {add_serve, add_send, add_tail, add_status, add_model, add_reduce, add_mi,
+                         add_dimension, add_select, add_inspect, add_late, add_demo})
     add(app);
   try {
     app.parse(argc, argv);

@@ -48,6 +48,8 @@ struct ReduceOptions {
   ModelSettings model;
   std::vector<std::string> counters;
   bool as_live = false;
+  std::optional<std::string> saved_model;
+  std::optional<std::string> save_model;
   std::size_t threads = available_cores();
 };
 void reduce(const ReduceOptions& options);
@@ -101,8 +103,26 @@ struct StreamOptions {
 };
 void print_late(const StreamOptions& options);
 
+struct StatusOptions {
+  std::optional<std::string> stream;
+  Address from{.port = default_http_port};
+  bool json = false;
+};
+void print_status(const StatusOptions& options);
+
+struct ModelOptions : StreamOptions {
+  std::string verb;
+  std::string target;  // A file, or for `use` a version.
+  std::uint64_t version = 0;
+  bool json = false;
+};
+void list_models(const ModelOptions& options);
+void export_model(const ModelOptions& options);
+void command_model(const ModelOptions& options);
+
 struct DemoOptions {
-  TableOptions table;  // With no path, a simulated plant.
+  TableOptions table;         // With no path, a simulated plant.
+  std::optional<bool> stays;  // Unset: if it prints to a terminal.
 };
 void demo(const DemoOptions& options);
 

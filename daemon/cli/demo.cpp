@@ -1,4 +1,5 @@
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <future>
 #include <mutex>
@@ -68,6 +69,20 @@ void play(const DemoScript& script, const Address& address, Scene& scene) {
   }
   gateway.flush();
   gateway.wait_for_acknowledgements();
+}
+
+void play_on(const DemoScript& script, const Address& address, const std::future<void>& serving) {
+  constexpr std::size_t rows_per_batch = 10;
+  try {
+    Gateway gateway(address, stream_name, "demo", script.tags, {.later = {}});
+    for (std::size_t next = 0; serving.wait_for(100ms) != std::future_status::ready;) {
+      const std::size_t count = std::min(rows_per_batch, script.rows.size() - next);
+      gateway.send_rows(script.rows.view().slice(next, count).values);
+      next = (next + count) % script.rows.size();
+    }
+  } catch (const ConnectionLost&) {
+    serving.wait();  // Ctrl-C has stopped the daemon.
+  }
 }
 
 void consume(const DemoScript& script, const Address& address, Scene& scene) {
@@ -143,11 +158,11 @@ void demo(const DemoOptions& options) {
                  .threads = 1,
                  .buffer = script.buffer});
   const ListenSettings addresses = server.addresses();
-  print(fmt::format("{}\ngateway -> {} (mife) {} -> consumer\n\n", script.title, addresses.ingest.text(),
-                    addresses.publish.text()));
+  print(fmt::format("{}\ngateway -> {} (mife) {} -> consumer\nstatus page: http://{}/\n\n", script.title,
+                    addresses.ingest.text(), addresses.publish.text(), addresses.http.text()));
 
   Scene scene;
-  const std::jthread serving([&] { server.run(); });
+  const auto serving = std::async(std::launch::async, [&] { server.run(); });
   auto consuming = std::async(std::launch::async, [&] { consume(script, addresses.publish, scene); });
   auto playing = std::async(std::launch::async, [&] { play(script, addresses.ingest, scene); });
   // Stopping the daemon is what ends the other threads, also when this one throws.
@@ -156,6 +171,11 @@ void demo(const DemoOptions& options) {
   consuming.get();
   if (playing.valid()) playing.get();
   summarise(script, scene, status);
+  if (!options.stays.value_or(isatty(STDOUT_FILENO) == 1)) return;
+  server.stop_on_signals();
+  print(fmt::format("\nIt goes on playing for the status page at http://{}/ until Ctrl-C.\n",
+                    addresses.http.text()));
+  play_on(script, addresses.ingest, serving);
 }
 
 }  // namespace mife

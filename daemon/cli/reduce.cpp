@@ -1,5 +1,7 @@
 #include <utility>
 
+#include "config/model_file.h"
+#include "config/whole_file.h"
 #include "core/projection/learner.h"
 #include "core/projection/pipeline.h"
 #include "daemon/cli/commands.h"
@@ -32,9 +34,52 @@ void report_totalisers(const InputTable& table, const Totalisers& totalisers) {
   if (!names.empty()) tell(table.name() + ": " + describe_totalisers(names));
 }
 
+StreamDefinition definition_of(const InputTable& table, const ReduceOptions& options) {
+  return {.columns = table.tags(), .counters = options.counters, .settings = options.model};
+}
+
+void save(const Model& model, const InputTable& table, const ReduceOptions& options) {
+  if (options.save_model)
+    write_whole_file(*options.save_model, encode_model(SavedModel::of(model, definition_of(table, options))));
+}
+
+// Prints the vectors of the chunks that `read` gives.
+void project_all(const Model& model, const InputTable& table, const Parallel& parallel,
+                 const std::function<bool(TableChunk&)>& read) {
+  VectorPrinter printer(table.label_name(), parallel);
+  using Projected = std::pair<TableChunk, VectorBatch>;
+  const auto project = [&](Projected& projected) {
+    auto& [chunk, batch] = projected;
+    if (!read(chunk)) return false;
+    batch = model.project(chunk.rows.view(), parallel);
+    batch.time_ns = chunk.rows.time_ns;
+    return true;
+  };
+  overlap<Projected>(parallel, project, [&](const Projected& projected) {
+    printer.print_rows(projected.second, projected.second.size(), projected.first.labels);
+  });
+}
+
+void reduce_with_saved(InputTable& table, const std::string& path, const Parallel& parallel) {
+  const SavedModel saved = load_model(path);
+  Model model;
+  try {
+    model =
+        saved.for_stream({.columns = table.tags(), .counters = saved.counters, .settings = {saved.method}});
+  } catch (const ModelRefused& refused) {
+    table.fail(refused.what());
+  }
+  CounterRates rates;
+  rates.find(saved.counters, table.tags());
+  project_all(model, table, parallel, [&](TableChunk& chunk) {
+    if (!table.next(chunk, table.rows_per_chunk(), InputTable::Wait::for_one_row)) return false;
+    rates.apply(chunk.rows);
+    return true;
+  });
+}
+
 void reduce_as_live(InputTable& table, const ReduceOptions& options, const Parallel& parallel) {
-  Pipeline pipeline({.columns = table.tags(), .counters = options.counters, .settings = options.model},
-                    parallel);
+  Pipeline pipeline(definition_of(table, options), parallel);
   VectorPrinter printer(table.label_name(), parallel);
   std::vector<std::string> labels;  // Of the rows that are not yet printed.
   std::size_t printed = 0;
@@ -49,10 +94,12 @@ void reduce_as_live(InputTable& table, const ReduceOptions& options, const Paral
   }
   pipeline.apply(Flush{}, print_batch);
   report_totalisers(table, pipeline.windows().totalisers());
+  if (options.save_model) table.require_rows(2);
+  if (pipeline.model() != nullptr) save(*pipeline.model(), table, options);
 }
 
-Model learn_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel, Spool& spool,
-                  Totalisers& totalisers) {
+Model learn_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel, Spool& spool) {
+  Totalisers totalisers;
   Learner learner(table.tags().size(), options.model, parallel, Learner::Input::whole_file);
   CounterRates rates;
   rates.find(options.counters, table.tags());
@@ -68,33 +115,24 @@ Model learn_whole(InputTable& table, const ReduceOptions& options, const Paralle
     learner.learn(chunk.rows.view());
   });
   table.require_rows(2);
-  return learner.model(learner.choose_axes());
+  report_totalisers(table, totalisers);
+  Model model = learner.model(learner.choose_axes());
+  model.leave_out(totalisers.tags());
+  return model;
 }
 
 void reduce_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel) {
   Spool spool;
-  Totalisers totalisers;
-  const Model model = learn_whole(table, options, parallel, spool, totalisers);
-  report_totalisers(table, totalisers);
-  VectorPrinter printer(table.label_name(), parallel);
+  const Model model = learn_whole(table, options, parallel, spool);
+  save(model, table, options);
   Progress progress;
   std::uint64_t rows = 0;
   spool.rewind();
-  using Projected = std::pair<TableChunk, VectorBatch>;
-  const auto project = [&](Projected& projected) {
-    auto& [chunk, batch] = projected;
-    if (!spool.read(chunk)) return false;
-    totalisers.hide_in(chunk.rows);
-    batch = model.project(chunk.rows.view(), parallel);
-    totalisers.correct(batch.coverage, model.tags());
-    batch.time_ns = chunk.rows.time_ns;
-    return true;
-  };
-  overlap<Projected>(parallel, project, [&](const Projected& projected) {
-    const auto& [chunk, batch] = projected;
-    printer.print_rows(batch, batch.size(), chunk.labels);
-    rows += batch.size();
+  project_all(model, table, parallel, [&](TableChunk& chunk) {
     progress.show("projecting", rows, static_cast<double>(rows) / static_cast<double>(table.rows_read()));
+    if (!spool.read(chunk)) return false;
+    rows += chunk.rows.size();
+    return true;
   });
 }
 
@@ -102,9 +140,13 @@ void reduce_whole(InputTable& table, const ReduceOptions& options, const Paralle
 
 void reduce(const ReduceOptions& options) {
   const WorkerPool workers(options.threads);
-  InputTable table(options.table, options.as_live ? "reducing" : "learning", workers);
-  table.require_room_for(options.model);
-  (options.as_live ? reduce_as_live : reduce_whole)(table, options, workers);
+  InputTable table(options.table, options.as_live || options.saved_model ? "reducing" : "learning", workers);
+  if (options.saved_model) {
+    reduce_with_saved(table, *options.saved_model, workers);
+  } else {
+    table.require_room_for(options.model);
+    (options.as_live ? reduce_as_live : reduce_whole)(table, options, workers);
+  }
   table.finish();
 }
 

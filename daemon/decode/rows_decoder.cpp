@@ -18,6 +18,7 @@ std::vector<std::string> tags_of(const v1::Hello& hello) {
   if (hello.tags().empty()) throw ProtocolError("Hello names no tags");
   if (static_cast<std::size_t>(hello.tags_size()) > max_tags) {
     throw ProtocolError(
+        Refusal::limit,
         fmt::format("Hello names {} tags, more than the limit of {}. Split them over several streams",
                     hello.tags_size(), max_tags));
   }

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "daemon/http/routes.h"
-#include "daemon/stream/frame_gate.h"
+#include "daemon/net/services.h"
 #include "proto/address.h"
 
 namespace mife {
@@ -25,10 +25,25 @@ std::string text_of(const HttpReply& reply, bool keep_alive) {
   if (!reply.body.empty()) response.set(http::field::content_type, std::string(reply.content_type));
   if (reply.status == 503) response.set(http::field::retry_after, "1");
   response.set("X-Content-Type-Options", "nosniff");
+  response.set("Content-Security-Policy",
+               "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+               "frame-ancestors 'none'");
+  response.set(http::field::cache_control, "no-store");
   response.set("X-Influxdb-Version", "1.8-mife");  // Influx clients look for it in the answer to a ping.
   response.keep_alive(keep_alive);
   response.prepare_payload();
   return (std::ostringstream() << response).str();
+}
+
+std::optional<Refusal> refusal_in(const HttpReply& reply) {
+  static const std::map<unsigned, Refusal> reasons{{403, Refusal::forbidden},
+                                                   {404, Refusal::not_found},
+                                                   {409, Refusal::misfit},
+                                                   {413, Refusal::oversized},
+                                                   {503, Refusal::unavailable}};
+  if (reply.status < 400 || reply.is_report) return std::nullopt;
+  return reply.reason.value_or(reasons.contains(reply.status) ? reasons.at(reply.status)
+                                                              : Refusal::malformed);
 }
 
 // A web page can point its own name at 127.0.0.1, but cannot hide that name from the Host header.
@@ -43,8 +58,8 @@ bool names_this_machine(const std::string& host_header) {
 
 class HttpSession : public Session {
  public:
-  HttpSession(tcp::socket connection, Registry& registry, FrameGate& bodies)
-      : Session(std::move(connection)), registry_(registry), bodies_(bodies) {}
+  HttpSession(tcp::socket connection, Services& services)
+      : Session(std::move(connection), services.http_refusals), services_(services) {}
 
   awaitable<void> run() override {
     for (auto patience = greeting_patience; keep_alive_ && !is_stopping_; patience = 2min) {
@@ -53,6 +68,8 @@ class HttpSession : public Session {
       co_await take_request();
       pass_.reset();
       if (reply_.status == 0) break;
+      if (const auto reason = refusal_in(reply_))
+        count_refusal(*reason, reply_.body.substr(0, reply_.body.find('\n')));
       close_after(1min);
       co_await write(text_of(reply_, keep_alive_ && !is_stopping_));
     }
@@ -104,7 +121,8 @@ class HttpSession : public Session {
 
   awaitable<void> wait_for_room(std::size_t body_bytes) {
     if (body_bytes <= FrameReader::read_ahead_bytes) co_return;
-    pass_ = std::make_unique<FrameGate::Pass>(bodies_, body_bytes, Task([this] { news_.notify(); }));
+    pass_ = std::make_unique<FrameGate::Pass>(services_.http_bodies, body_bytes,
+                                              Task([this] { news_.notify(); }));
     while (!pass_->is_open() && socket().is_open()) co_await news_.wait(1s);
   }
 
@@ -121,7 +139,7 @@ class HttpSession : public Session {
                         .peer_host = peer().host};
     for (const auto& parameter : target->params()) request.query[parameter.key] = parameter.value;
     is_answering_ = true;
-    route(request, registry_, respond_to(++requests_));
+    route(request, services_, respond_to(++requests_));
     // Telegraf gives up after 5 s. A write that it sends again is harmless, as readings carry their times.
     const auto deadline = std::chrono::steady_clock::now() + (request.path.ends_with("/write") ? 4s : 100s);
     request = {};
@@ -141,8 +159,7 @@ class HttpSession : public Session {
     };
   }
 
-  Registry& registry_;
-  FrameGate& bodies_;
+  Services& services_;
   boost::beast::flat_buffer buffer_;
   Signal news_{socket().get_executor()};
   std::unique_ptr<FrameGate::Pass> pass_;
@@ -155,8 +172,8 @@ class HttpSession : public Session {
 
 }  // namespace
 
-std::shared_ptr<Session> make_http_session(tcp::socket socket, Registry& registry, FrameGate& bodies) {
-  return std::make_shared<HttpSession>(std::move(socket), registry, bodies);
+std::shared_ptr<Session> make_http_session(tcp::socket socket, Services& services) {
+  return std::make_shared<HttpSession>(std::move(socket), services);
 }
 
 }  // namespace mife

@@ -76,7 +76,9 @@ void write_line_protocol(const HttpRequest& request, Registry& registry, const R
   } catch (const BadCompression& problem) {
     respond(failure(400, fmt::format("unable to parse the body: {}", problem.what())));
   } catch (const ProtocolError& problem) {
-    respond(failure(400, problem.what()));
+    HttpReply reply = failure(400, problem.what());
+    reply.reason = problem.reason;
+    respond(std::move(reply));
   }
 }
 

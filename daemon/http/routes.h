@@ -2,12 +2,16 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "proto/refusal.h"
 
 namespace mife {
 
 class Registry;
+struct Services;
 
 struct HttpRequest {
   std::string method;
@@ -27,11 +31,13 @@ struct HttpReply {
   unsigned status = 200;
   std::string body;
   std::string_view content_type = "text/plain; charset=utf-8";
+  std::optional<Refusal> reason;  // If the status does not tell it.
+  bool is_report = false;         // The request was served, though its status is a failure.
 };
 
 using Respond = std::function<void(HttpReply)>;
 
 // Responds at once or later, on the network thread.
-void route(const HttpRequest& request, Registry& registry, const Respond& respond);
+void route(const HttpRequest& request, Services& services, const Respond& respond);
 
 }  // namespace mife

@@ -17,14 +17,14 @@ constexpr auto last_sync_patience = 3s;
 // Reading and replying run side by side, so that a gateway that ignores its Acks is not held up by them.
 class GatewaySession : public Session {
  public:
-  GatewaySession(tcp::socket connection, Registry& registry, ConnectedSenders& connected)
-      : Session(std::move(connection)), registry_(registry), connected_(connected) {}
+  GatewaySession(tcp::socket connection, Services& services)
+      : Session(std::move(connection), services.ingest_refusals), services_(services) {}
 
   awaitable<void> run() override {
     try {
       co_await read_requests();
     } catch (const ProtocolError& error) {
-      reason_ = error.what();
+      error_ = error;
     }
     pass_.reset();
     const bool was_welcomed = std::exchange(sender_, nullptr) != nullptr;
@@ -79,10 +79,11 @@ class GatewaySession : public Session {
     v1::IngestRequest request;
     parse_message(bytes, request);
     if (!request.has_hello()) throw ProtocolError("the first request must be Hello");
-    sender_ = std::make_unique<Sender>(request.hello(), peer().host, registry_, connected_, [this] {
-      reason_ = "a newer connection of the same run has replaced this one";
-      stop_reading();
-    });
+    sender_ =
+        std::make_unique<Sender>(request.hello(), peer().host, services_.registry, services_.senders, [this] {
+          error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
+          stop_reading();
+        });
     v1::IngestReply reply;
     reply.mutable_welcome()->set_last_sequence(sender_->stream().runs().last_sequence(sender_->run()));
     reply.mutable_welcome()->set_max_frame_bytes(max_frame_bytes);
@@ -125,19 +126,16 @@ class GatewaySession : public Session {
       reply.mutable_ack()->set_sequence(std::exchange(ack_due_, 0));
       co_await write(frame_of(reply));
     }
-    if (reason_.empty()) {
-      co_await close_gently();
-    } else {
-      co_await refuse(reason_);
-    }
+    if (error_) co_return co_await refuse(*error_);
+    co_await close_gently();
   }
 
   void check_stream() const {
-    if (!sender_->stream().failure().empty()) throw ProtocolError(sender_->stream().failure());
+    if (!sender_->stream().failure().empty())
+      throw ProtocolError(Refusal::unavailable, sender_->stream().failure());
   }
 
-  Registry& registry_;
-  ConnectedSenders& connected_;
+  Services& services_;
   std::unique_ptr<Sender> sender_;
   Signal admitted_{socket().get_executor()};
   Signal reply_due_{socket().get_executor()};
@@ -147,14 +145,13 @@ class GatewaySession : public Session {
   bool submitting_ = false;
   bool was_released_ = false;
   bool finished_reading_ = false;
-  std::string reason_;  // Why the connection is refused, if it is.
+  std::optional<ProtocolError> error_;  // Why the connection is refused, if it is.
 };
 
 }  // namespace
 
-std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Registry& registry,
-                                              ConnectedSenders& connected) {
-  return std::make_shared<GatewaySession>(std::move(socket), registry, connected);
+std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Services& services) {
+  return std::make_shared<GatewaySession>(std::move(socket), services);
 }
 
 }  // namespace mife

@@ -66,9 +66,10 @@ void Sender::begin(Input input) {
   if (input == Input::rows && stream_.catalogue().definition().input != Input::readings) check_whole_rows();
   stream_.catalogue().claim(input);
   Catalogue::Match match = stream_.columns_for(tags_);
-  if (!match.refusal.empty()) throw ProtocolError("the new tags are refused: " + match.refusal);
+  if (!match.refusal.empty())
+    throw ProtocolError(Refusal::limit, "the new tags are refused: " + match.refusal);
   if (std::ranges::count(match.columns, no_column) == std::ssize(tags_))
-    throw ProtocolError("the stream's settings choose none of these tags");
+    throw ProtocolError(Refusal::misfit, "the stream's settings choose none of these tags");
   columns_ = std::move(match.columns);
   std::vector<std::string>().swap(tags_);
   input_ = input;
@@ -89,13 +90,14 @@ void Sender::check_whole_rows() const {
       stream_.runs().knows_source(run_.source) && 2 * lacking.size() < definition.tag_count();
   if ((!lacking.empty() && (has_company || !is_a_return)) || (has_new && has_company)) {
     throw ProtocolError(
+        Refusal::misfit,
         fmt::format("{}. Rows must hold all of a stream's tags. Sources that each hold some of them send "
                     "Readings instead",
                     lacking.empty() ? "another gateway sends this stream's Rows with other tags"
                                     : "Hello lacks the stream's tag " + in_quotes(lacking[0])));
   }
   if (const auto refusal = width_refusal(definition.tag_count(), definition.settings); refusal && !has_new)
-    throw ProtocolError(*refusal);
+    throw ProtocolError(Refusal::misfit, *refusal);
 }
 
 }  // namespace mife

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "daemon/stream/registry.h"
+#include "daemon/net/services.h"
 
 namespace mife {
 
@@ -13,11 +11,6 @@ namespace v1 {
 class Hello;
 class IngestRequest;
 }  // namespace v1
-
-class Sender;
-
-// The senders that are connected to each stream.
-using ConnectedSenders = std::map<const Stream*, std::set<Sender*>>;
 
 // What one native connection is to its stream, from its Hello to its end. No I/O; refusals are
 // ProtocolErrors.

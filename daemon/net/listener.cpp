@@ -18,10 +18,11 @@ tcp::acceptor bind(asio::io_context& context, const Address& address, std::strin
 }  // namespace
 
 Listener::Listener(asio::io_context& context, const Address& address, std::string_view setting,
-                   MakeSession make_session)
+                   Services& services, MakeSession make_session)
     : acceptor_(bind(context, address, setting)),
       address_{acceptor_.local_endpoint().address().to_string(), acceptor_.local_endpoint().port()},
-      make_session_(std::move(make_session)) {
+      services_(services),
+      make_session_(make_session) {
   spawn(context.get_executor(), accept());
 }
 
@@ -37,7 +38,7 @@ awaitable<void> Listener::accept() {
       co_await never.wait(pause);
       continue;
     }
-    const auto session = make_session_(std::move(socket));
+    const auto session = make_session_(std::move(socket), services_);
     if (open_sessions() < max_sessions) {
       sessions_.push_back(session);
       spawn(acceptor_.get_executor(), session->run(), session);

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
 
-#include "daemon/net/session.h"
+#include "daemon/net/sessions.h"
 #include "proto/address.h"
 
 namespace mife {
@@ -15,10 +14,10 @@ class Listener {
  public:
   static constexpr std::size_t max_sessions = 4096;
 
-  using MakeSession = std::function<std::shared_ptr<Session>(tcp::socket)>;
+  using MakeSession = std::shared_ptr<Session> (*)(tcp::socket, Services&);
 
   // Binds at once. `setting` names the port in the error if that fails.
-  Listener(asio::io_context& context, const Address& address, std::string_view setting,
+  Listener(asio::io_context& context, const Address& address, std::string_view setting, Services& services,
            MakeSession make_session);
 
   const Address& address() const { return address_; }
@@ -33,6 +32,7 @@ class Listener {
 
   tcp::acceptor acceptor_;
   Address address_;
+  Services& services_;
   MakeSession make_session_;
   std::vector<std::weak_ptr<Session>> sessions_;
 };

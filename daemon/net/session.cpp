@@ -9,7 +9,8 @@
 
 namespace mife {
 
-Session::Session(tcp::socket socket) : socket_(std::move(socket)), deadline_(socket_.get_executor()) {
+Session::Session(tcp::socket socket, Refusals& refusals)
+    : socket_(std::move(socket)), refusals_(refusals), deadline_(socket_.get_executor()) {
   error_code gone;
   const tcp::endpoint remote = socket_.remote_endpoint(gone);
   peer_ = Address{remote.address().to_string(), remote.port()};
@@ -20,7 +21,12 @@ Session::Session(tcp::socket socket) : socket_(std::move(socket)), deadline_(soc
   setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_USER_TIMEOUT, &stall_ms, sizeof stall_ms);
 }
 
+void Session::count_refusal(Refusal reason, const std::string& text) {
+  refusals_.count(reason, peer_.host + ": " + text);
+}
+
 void Session::turn_away(const std::string& reason) {
+  count_refusal(Refusal::limit, reason);
   warn_throttled("refused " + peer_.text() + ": " + reason);
   error_code ignored;
   std::ignore = socket_.non_blocking(true, ignored);
@@ -28,7 +34,9 @@ void Session::turn_away(const std::string& reason) {
   close();
 }
 
-awaitable<void> Session::refuse(std::string reason) {
+awaitable<void> Session::refuse(ProtocolError error) {
+  const std::string reason = error.what();
+  count_refusal(error.reason, reason);
   warn_throttled("refused " + peer_.text() + ": " + reason);
   close_after(greeting_patience);
   co_await write(refusal(reason));
@@ -53,7 +61,7 @@ awaitable<std::optional<std::string_view>> Session::read_message() {
       is_timed = true;
       limit_reading_to(frame_patience);
     }
-    if (timed_out_) throw ProtocolError("timed out: no whole message came in time");
+    if (timed_out_) throw ProtocolError(Refusal::timed_out, "timed out: no whole message came in time");
     if (reading_stopped_) co_return std::nullopt;
     const std::span<char> space = reader_.space();
     const auto [error, bytes] =

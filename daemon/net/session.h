@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/net/asio.h"
+#include "daemon/status/refusals.h"
 #include "proto/address.h"
 #include "proto/framing.h"
 
@@ -15,7 +16,7 @@ namespace mife {
 // One accepted connection. It lives for as long as one of its coroutines runs.
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  explicit Session(tcp::socket socket);
+  Session(tcp::socket socket, Refusals& refusals);
   virtual ~Session() = default;
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -38,7 +39,8 @@ class Session : public std::enable_shared_from_this<Session> {
   virtual awaitable<void> make_room_for(std::size_t /*frame_bytes*/) { co_return; }
 
   // Logs the reason, sends it and closes.
-  awaitable<void> refuse(std::string reason);
+  awaitable<void> refuse(ProtocolError error);
+  void count_refusal(Refusal reason, const std::string& text);
 
   // How long a new peer may take to say what it wants.
   static constexpr std::chrono::seconds greeting_patience{10};
@@ -68,6 +70,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   tcp::socket socket_;
   Address peer_;
+  Refusals& refusals_;
   FrameReader reader_;
   asio::steady_timer deadline_;
   asio::cancellation_signal cancel_read_;

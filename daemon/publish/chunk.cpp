@@ -24,6 +24,7 @@ Chunk encode(const VectorBatch& batch, std::size_t first, std::size_t end) {
   vectors.set_width(batch.width);
   vectors.set_epoch(batch.epoch);
   vectors.set_settled(batch.settled);
+  vectors.set_frozen(batch.frozen);
   copy_rows(*vectors.mutable_time_ns(), batch.time_ns, 1, first, end);
   copy_rows(*vectors.mutable_values(), batch.values, batch.width, first, end);
   copy_rows(*vectors.mutable_coverage(), batch.coverage, 1, first, end);
@@ -45,9 +46,7 @@ std::vector<Chunk> chunks_of(const VectorBatch& batch) {
 
 Chunk chunk_from(const Chunk& chunk, std::uint64_t row) {
   if (row <= chunk.first_row) return chunk;
-  v1::Publication publication;
-  parse_message(body_of(chunk.frame.bytes), publication);
-  return encode(batch_of(publication.vectors()), row - chunk.first_row, chunk.end_row - chunk.first_row);
+  return encode(batch_of(chunk), row - chunk.first_row, chunk.end_row - chunk.first_row);
 }
 
 Record record_of(const Chunk& chunk) {
@@ -60,6 +59,12 @@ Chunk chunk_of(const Record& record) {
   return {record.position, record.end(), publication.vectors().epoch(), record.payload[0]};
 }
 
+VectorBatch batch_of(const Chunk& chunk) {
+  v1::Publication publication;
+  parse_message(body_of(chunk.frame.bytes), publication);
+  return batch_of(publication.vectors());
+}
+
 VectorBatch batch_of(const v1::Vectors& vectors) {
   const int rows = vectors.coverage_size();
   if (vectors.time_ns_size() != rows || vectors.residual_size() != rows ||
@@ -70,6 +75,7 @@ VectorBatch batch_of(const v1::Vectors& vectors) {
           .model = vectors.model(),
           .epoch = vectors.epoch(),
           .settled = vectors.settled(),
+          .frozen = vectors.frozen(),
           .width = vectors.width(),
           .time_ns = {vectors.time_ns().begin(), vectors.time_ns().end()},
           .values = {vectors.values().begin(), vectors.values().end()},

@@ -30,6 +30,7 @@ Chunk chunk_from(const Chunk& chunk, std::uint64_t row);
 Record record_of(const Chunk& chunk);
 Chunk chunk_of(const Record& record);
 
+VectorBatch batch_of(const Chunk& chunk);
 VectorBatch batch_of(const v1::Vectors& vectors);
 
 }  // namespace mife

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "daemon/net/services.h"
 #include "daemon/net/sessions.h"
-#include "daemon/stream/registry.h"
 #include "mife/v1/stream.pb.h"
 
 namespace mife {
@@ -12,15 +12,15 @@ constexpr std::chrono::seconds heartbeat_interval(2);
 
 class ConsumerSession : public Session {
  public:
-  ConsumerSession(tcp::socket connection, Registry& registry)
-      : Session(std::move(connection)), registry_(registry) {}
+  ConsumerSession(tcp::socket connection, Services& services)
+      : Session(std::move(connection), services.publish_refusals), registry_(services.registry) {}
 
   ~ConsumerSession() override {
-    if (feed_) feed_->unwatch(this);
+    if (feed_) feed_->unwatch(&row_);
   }
 
   awaitable<void> run() override {
-    std::string reason;
+    std::optional<ProtocolError> refused;
     try {
       reader().set_max_bytes(max_subscribe_bytes);
       limit_reading_to(greeting_patience);
@@ -29,12 +29,12 @@ class ConsumerSession : public Session {
       cancel_deadline();
       subscribe(*bytes);
     } catch (const ProtocolError& error) {
-      reason = error.what();
+      refused = error;
     }
-    if (!reason.empty()) co_return co_await refuse(reason);
-    co_await publish();
+    if (!refused) co_await publish();
     if (!stretch_.failure.empty())
-      co_return co_await refuse(fmt::format("row {} cannot be read: {}", row_, stretch_.failure));
+      refused.emplace(Refusal::unavailable, fmt::format("row {} cannot be read: {}", row_, stretch_.failure));
+    if (refused) co_return co_await refuse(*refused);
     co_await close_gently();
   }
 
@@ -57,13 +57,14 @@ class ConsumerSession : public Session {
     feed_ = registry_.feed(request.stream());
     row_ = request.has_from_row() ? request.from_row() : feed_->next_row();
     check_position(request);
-    feed_->watch(this, [this] { news_.notify(); });
+    feed_->watch(&row_, [this] { news_.notify(); });
   }
 
   void check_position(const v1::Subscribe& request) const {
     const bool known_epoch = request.epoch() >= feed_->first_epoch() && request.epoch() <= feed_->epoch();
     if (request.epoch() != 0 && (!known_epoch || row_ > feed_->next_row())) {
       throw ProtocolError(
+          Refusal::position,
           fmt::format("row {} of epoch {} is not in the history of stream {}, which has started over. "
                       "Subscribe without an epoch",
                       row_, request.epoch(), request.stream()));
@@ -72,7 +73,8 @@ class ConsumerSession : public Session {
     const std::uint64_t rows =
         stream != nullptr && !stream->status().takes_readings ? stream->status().rows_in() : 0;
     if (rows > 0 && row_ > rows) {
-      throw ProtocolError(fmt::format("row {} is not in the history of stream {}, which has {} rows", row_,
+      throw ProtocolError(Refusal::position,
+                          fmt::format("row {} is not in the history of stream {}, which has {} rows", row_,
                                       request.stream(), rows));
     }
   }
@@ -150,8 +152,8 @@ class ConsumerSession : public Session {
 
 }  // namespace
 
-std::shared_ptr<Session> make_consumer_session(tcp::socket socket, Registry& registry) {
-  return std::make_shared<ConsumerSession>(std::move(socket), registry);
+std::shared_ptr<Session> make_consumer_session(tcp::socket socket, Services& services) {
+  return std::make_shared<ConsumerSession>(std::move(socket), services);
 }
 
 }  // namespace mife

@@ -36,6 +36,12 @@ void Feed::append(const Chunk& chunk) {
   for (const auto& [consumer, wake] : watchers_) wake();
 }
 
+std::uint64_t Feed::rows_behind() const {
+  std::uint64_t slowest = next_row_;
+  for (const auto& [row, wake] : watchers_) slowest = std::min(slowest, *row);
+  return next_row_ - slowest;
+}
+
 void Feed::read(std::uint64_t row, const std::function<void(Stretch)>& done) {
   const std::uint64_t first_recent = recent_.empty() ? next_row_ : recent_.front().first_row;
   if (row < first_recent && log_ != nullptr && log_->is_stored()) {

@@ -31,18 +31,21 @@ class Feed {
   void detach() { log_ = nullptr; }
 
   void append(const Chunk& chunk);
+  void begin_epoch(std::uint64_t epoch) { epoch_ = epoch; }  // Before it has vectors.
 
   // Calls `done` at once, or after reading the log. It gets no rows if there are none yet.
   void read(std::uint64_t row, const std::function<void(Stretch)>& done);
 
-  // `wake` is called after each append, until `unwatch`.
-  void watch(const void* consumer, Task wake) { watchers_[consumer] = std::move(wake); }
-  void unwatch(const void* consumer) { watchers_.erase(consumer); }
+  // `wake` is called after each append, until `unwatch`. A consumer is known by where it keeps its position.
+  void watch(const std::uint64_t* row, Task wake) { watchers_[row] = std::move(wake); }
+  void unwatch(const std::uint64_t* row) { watchers_.erase(row); }
 
   std::uint64_t next_row() const { return next_row_; }
   std::uint64_t first_epoch() const { return first_epoch_; }
   std::uint64_t epoch() const { return epoch_; }
   std::size_t consumers() const { return watchers_.size(); }
+  std::uint64_t rows_behind() const;  // Of the slowest consumer.
+  const std::deque<Chunk>& recent() const { return recent_; }
 
   void count_gap() { ++gaps_; }
   std::uint64_t gaps() const { return gaps_; }
@@ -56,7 +59,7 @@ class Feed {
   std::uint64_t next_row_ = 0;
   std::uint64_t gaps_ = 0;
   std::deque<Chunk> recent_;
-  std::map<const void*, Task> watchers_;
+  std::map<const std::uint64_t*, Task> watchers_;
 };
 
 }  // namespace mife

@@ -70,6 +70,7 @@ void AsyncLog::run(std::function<void(Log&)> work, std::function<void(const std:
 }
 
 void AsyncLog::start_job() {
+  job_start_ = std::chrono::steady_clock::now();
   disk_([this, work = std::move(jobs_.front().work)] {
     std::string failure;
     try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -41,6 +42,9 @@ class AsyncLog {
   std::uint64_t queued_end() const { return queued_end_; }
   std::size_t queued_bytes() const { return queued_bytes_; }
   bool is_idle() const { return jobs_.empty(); }
+  bool has_waited_since(std::chrono::steady_clock::time_point time) const {
+    return !is_idle() && job_start_ < time;
+  }
 
   // Why the last append failed. Empty if it did not.
   const std::string& problem() const { return problem_; }
@@ -61,6 +65,7 @@ class AsyncLog {
   Task changed_;
   Task prepare_;
   std::deque<Job> jobs_;  // The first is under way.
+  std::chrono::steady_clock::time_point job_start_;
   std::deque<Record> queued_;
   std::size_t queued_bytes_ = 0;
   std::uint64_t durable_end_;

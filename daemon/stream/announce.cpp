@@ -13,10 +13,13 @@ void announce_model(const std::string& stream, const ModelStatus& before, const 
   if (now.width != before.width && now.width > 0)
     spdlog::info("stream {}: the model has {} components", stream, now.width);
   if (now.settled && !before.settled) spdlog::info("stream {}: settled", stream);
+  if (now.frozen && (!before.frozen || now.version != before.version))
+    spdlog::info("stream {}: frozen on version {}", stream, now.version);
+  if (!now.frozen && before.frozen) spdlog::info("stream {}: no longer frozen", stream);
   if (now.drifted && !before.drifted) {
     warn_throttled(
         fmt::format("stream {}: drifted by {:.2f}, so the last published model stays", stream, now.drift));
-  } else if (now.held != before.held) {
+  } else if (now.held != before.held && !now.frozen) {
     const char* why =
         now.settled ? "drifting, so the last published model stays" : "at rest, so learning waits";
     warn_throttled(fmt::format("stream {}: {}", stream, now.held ? why : "following again"));

@@ -35,6 +35,7 @@ void Catalogue::claim(StreamDefinition::Input input) {
   if (definition_.input == Input::undecided) definition_.input = input;
   if (definition_.input == input) return;
   throw ProtocolError(
+      Refusal::misfit,
       input == Input::rows
           ? "this stream is made from single Readings, and takes no Rows. Use another stream"
           : "this stream is made from whole Rows, and takes no single Readings. Use another stream");

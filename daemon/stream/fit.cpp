@@ -5,30 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "config/model_options.h"
-#include "core/rows/tag_pattern.h"
 #include "proto/names.h"
 
 namespace mife {
-
-StreamDefinition definition_for(const StreamSettings& settings, const std::vector<std::string>& offered) {
-  StreamDefinition definition{.label = settings.label,
-                              .counters = settings.counters,
-                              .settings = settings.model,
-                              .assembly = settings.assembly};
-  std::unordered_set<std::string> taken;
-  const auto take = [&](const std::string& tag) {
-    if (taken.insert(tag).second) definition.columns.push_back(tag);
-  };
-  for (const std::string& tag : settings.tags) {
-    if (!is_pattern(tag)) take(tag);
-  }
-  for (const std::string& tag : offered) {
-    if (settings.tags.empty() || taken.contains(tag) || matches_any(settings.tags, tag)) take(tag);
-  }
-  if (settings.label) take(*settings.label);
-  return definition;
-}
 
 std::optional<std::string> misfit(const StreamDefinition& stored, std::size_t width,
                                   const StreamDefinition& wanted) {
@@ -39,7 +18,9 @@ std::optional<std::string> misfit(const StreamDefinition& stored, std::size_t wi
                        name_of(asked.method));
   if (had.bins != asked.bins)
     return fmt::format("it has {} bins, and the settings ask for {}", had.bins, asked.bins);
-  if (width > 0 && asked.components.rule == Components::Rule::fixed && asked.components.count != width) {
+  const bool has_new_model = wanted.model && !is_same(stored.model, wanted.model);
+  if (width > 0 && !has_new_model && asked.components.rule == Components::Rule::fixed &&
+      asked.components.count != width) {
     return fmt::format("it has {} components, and the settings ask for {}", width, asked.components.count);
   }
   if (stored.label != wanted.label) return "the settings name another label";
@@ -48,6 +29,13 @@ std::optional<std::string> misfit(const StreamDefinition& stored, std::size_t wi
   for (const std::string& tag : stored.columns) {
     if (!kept.contains(tag))
       return fmt::format("it has the tag {}, which the settings leave out", in_quotes(tag));
+  }
+  try {
+    StreamDefinition retuned = stored;
+    retuned.settings = asked;
+    if (has_new_model) wanted.model->for_stream(retuned);
+  } catch (const ModelRefused& refused) {
+    return refused.what();
   }
   return std::nullopt;
 }

@@ -5,13 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "config/settings.h"
 #include "core/projection/event.h"
 
 namespace mife {
-
-// The tags are those of the settings, or else those offered.
-StreamDefinition definition_for(const StreamSettings& settings, const std::vector<std::string>& offered);
 
 // What keeps a stored model, whose vectors have this width, from going on as wanted. Nothing if it can.
 std::optional<std::string> misfit(const StreamDefinition& stored, std::size_t width,

@@ -6,13 +6,20 @@
 #include "core/projection/event.h"
 #include "daemon/store/store.h"
 #include "daemon/stream/run_table.h"
+#include "daemon/stream/threads.h"
 
 namespace mife {
+
+class Pipeline;
+
+// Runs on a worker, between two events. What it returns then runs on the network thread.
+using Question = std::function<Task(const Pipeline&)>;
 
 struct Request {
   Event event;
   Run run;
   std::uint64_t sequence = 0;  // 0: not numbered, so never taken for a resend.
+  Question afterwards;         // Asked right after the event, if given. Not stored.
 };
 
 // A request with its place in the stream. The journal and the buffer share one copy.

@@ -47,7 +47,7 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
       continue;
     }
     const Pipeline& stored = starts[index].state->pipeline;
-    StreamDefinition wanted = definition_for(settings_.of_stream(name), stored.definition().columns);
+    StreamDefinition wanted = settings_.of_stream(name).definition(stored.definition().columns);
     wanted.input = stored.definition().input;
     const bool restarts = std::ranges::count(relearn, name) > 0;
     if (const auto problem = misfit(stored.definition(), stored.status().width, wanted);
@@ -64,12 +64,13 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
     const StreamDefinition& had = stream.catalogue().definition();
     if (restarts) {
       changes.emplace_back(&stream, Restart{wanted});
-    } else if (had.settings != wanted.settings || had.assembly != wanted.assembly) {
+    } else if (had.settings != wanted.settings || had.assembly != wanted.assembly ||
+               !is_same(had.model, wanted.model)) {
       if (had.settings.components != wanted.settings.components ||
           had.settings.retain != wanted.settings.retain) {
         spdlog::warn("stream {0}: the stored model keeps its width. `--relearn {0}` chooses it again", name);
       }
-      changes.emplace_back(&stream, Retune{wanted.settings, wanted.assembly});
+      changes.emplace_back(&stream, Retune{wanted.settings, wanted.assembly, wanted.model});
     }
     if (had.input == StreamDefinition::Input::readings)
       changes.emplace_back(&stream, Tick{now_ns(), Tick::Kind::restarted});
@@ -81,7 +82,7 @@ Stream& Registry::open(const std::string& name, const std::vector<std::string>& 
   check_stream_name(name);
   Stream* stream = find(name);
   if (stream == nullptr) {
-    const StreamDefinition definition = definition_for(settings_.of_stream(name), tags);
+    const StreamDefinition definition = settings_.of_stream(name).definition(tags);
     check_room(name, definition);
     const std::shared_ptr<Feed> waiting = feed(name);
     const std::uint64_t epoch = waiting->first_epoch();
@@ -98,11 +99,12 @@ Stream& Registry::open(const std::string& name, const std::vector<std::string>& 
 void Registry::check_room(const std::string& name, const StreamDefinition& definition) {
   if (streams_.size() >= max_streams) {
     throw ProtocolError(
+        Refusal::limit,
         fmt::format("stream {} is refused: the daemon has its limit of {} streams", name, max_streams));
   }
   if (const auto refusal = memory_refusal(definition.tag_count(), definition.settings,
                                           {memory_.budget_bytes, memory_.model_bytes})) {
-    throw ProtocolError(fmt::format("stream {} is refused: {}", name, *refusal));
+    throw ProtocolError(Refusal::limit, fmt::format("stream {} is refused: {}", name, *refusal));
   }
 }
 
@@ -144,6 +146,14 @@ void Registry::for_each(void (Stream::*action)()) {
 
 bool Registry::is_idle() const {
   return std::ranges::all_of(streams_, [](const auto& entry) { return entry.second->is_idle(); });
+}
+
+std::vector<std::string> Registry::awaited() const {
+  std::vector<std::string> names;
+  for (const auto& [name, feed] : feeds_) {
+    if (!feed.expired() && !streams_.contains(name)) names.push_back(name);
+  }
+  return names;
 }
 
 std::vector<StreamStatus> Registry::status() const {

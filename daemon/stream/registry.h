@@ -36,6 +36,7 @@ class Registry {
   void for_each(void (Stream::*action)());
   bool is_idle() const;
   std::vector<StreamStatus> status() const;
+  std::vector<std::string> awaited() const;  // Streams that have consumers, and do not exist.
 
  private:
   void check_room(const std::string& name, const StreamDefinition& definition);

@@ -26,11 +26,14 @@ struct Stream::Step {
   std::uint64_t durable_end = 0;
   std::vector<Question> questions;
   bool drafts_checkpoint = false;
+  bool fits_recent_rows = false;
 
   std::uint64_t position = 0;
   std::uint64_t bytes = 0;
   Clock::duration time{};
   WorkStatus work;
+  RecentFit fit;
+  std::vector<Task> answers;  // Given once the status shows what they say.
   Checkpointer::Draft draft;
   std::string failure;
 };
@@ -38,6 +41,7 @@ struct Stream::Step {
 Stream::Stream(std::string name, StreamStart start, const Settings& settings, const Threads& threads,
                SharedMemory& memory, std::shared_ptr<Feed> feed)
     : name_(std::move(name)),
+      settings_(settings),
       retention_{settings.of_stream(name_).keep_bytes, settings.of_stream(name_).keep_for},
       threads_(threads),
       memory_(memory),
@@ -52,13 +56,17 @@ Stream::Stream(std::string name, StreamStart start, const Settings& settings, co
                     settings.of_stream(name_).journal_bytes, [this] { advance(); }),
       state_(std::move(start.state)),
       applied_position_(state_->position),
+      fitted_position_(state_->position),
       work_(state_->status()),
       damage_(std::move(start.damage)) {
   for (const std::string& note : start.notes) spdlog::warn("stream {}: {}", name_, note);
   for (const std::string& damage : damage_) spdlog::error("stream {}: {}", name_, damage);
   for (Record& record : start.unlogged_untimely) untimely_.queue(std::move(record));
-  feed_->attach(vectors_, state_->epoch_offset + work_.model.epoch, start.unlogged,
-                state_->pipeline.windows().rows_out());
+  count_untimely({}, work_.assembly);
+  for (auto& [source, reasons] : unused_) {
+    for (auto& [reason, unused] : reasons) unused.last.reset();
+  }
+  feed_->attach(vectors_, work_.epoch, start.unlogged, state_->pipeline.windows().rows_out());
 }
 
 Stream::~Stream() {
@@ -70,23 +78,27 @@ void Stream::submit(Request request, Sequencer::Replies replies) {
     StreamDefinition definition = catalogue_.definition();
     definition.settings = retune->settings;
     definition.assembly = retune->assembly;
+    definition.model = retune->model;
     catalogue_.redefine(std::move(definition));
   }
   if (const auto* restart = std::get_if<Restart>(&request.event)) {
     catalogue_.redefine(restart->definition);
     checkpointer_.make_due();
   }
+  if (std::holds_alternative<RowBatch>(request.event) || std::holds_alternative<Readings>(request.event))
+    last_input_ = Clock::now();
   sequencer_.submit(std::move(request), std::move(replies));
   advance();
 }
 
-void Stream::ask(Question question) {
-  questions_.push_back(std::move(question));
+void Stream::ask(Question question, When when) {
+  questions_.emplace(when == When::at_once ? 0 : journal_.durable_end(), std::move(question));
   advance();
 }
 
 void Stream::tick() {
   constexpr std::uint64_t ticks_per_checkpoint_try = 5;
+  is_fit_due_ = true;
   journal_.retry();
   tell_time();
   // Sizes are checked as vectors come. Age is checked in between, often enough for its limit.
@@ -131,9 +143,14 @@ void Stream::advance() {
 
   const bool has_entries = applied_position_ < journal_.durable_end();
   const bool drafts = checkpointer_.begin_if_due(winding_down_ && !has_entries && journal_.is_idle());
-  if (!has_entries && !drafts && questions_.empty()) return;
+  const bool fits = is_fit_due_ && fitted_position_ != applied_position_;
+  if (!has_entries && !drafts && !fits && questions_.empty()) return;
   stepping_ = true;
-  const auto step = std::make_shared<Step>(journal_.durable_end(), std::exchange(questions_, {}), drafts);
+  last_progress_ = Clock::now();
+  is_fit_due_ = is_fit_due_ && !fits;
+  const auto step = std::make_shared<Step>(journal_.durable_end(), std::vector<Question>(), drafts, fits);
+  while (!questions_.empty() && questions_.begin()->first <= applied_position_)
+    step->questions.push_back(std::move(questions_.extract(questions_.begin()).mapped()));
   threads_.worker([this, step] {
     run(*step);
     threads_.network([this, step] { finish(*step); });
@@ -144,6 +161,7 @@ void Stream::run(Step& step) {
   const auto publish = [this](std::vector<Chunk> made) {
     threads_.network([this, chunks = std::move(made)] {
       for (const Chunk& chunk : chunks) feed_->append(chunk);
+      last_progress_ = Clock::now();
       advance();
     });
   };
@@ -157,9 +175,11 @@ void Stream::run(Step& step) {
     while (state_->position < step.durable_end && Clock::now() < start + turn) {
       const auto entry = buffer_.pop().value_or(nullptr);
       state_->apply(*entry, outputs);
+      if (entry->request.afterwards) step.answers.push_back(entry->request.afterwards(state_->pipeline));
       step.bytes += bytes_held(entry->request.event);
     }
     step.time = Clock::now() - start;
+    if (step.fits_recent_rows) step.fit = state_->pipeline.recent_fit();
     if (step.drafts_checkpoint) step.draft = Checkpointer::draft_of(*state_);
   } catch (const std::exception& error) {
     step.failure = error.what();
@@ -172,11 +192,18 @@ void Stream::finish(Step& step) {
   stepping_ = false;
   applied_position_ = step.position;
   announce_changes(name_, work_, step.work);
+  count_untimely(work_.assembly, step.work.assembly);
   work_ = std::move(step.work);
+  feed_->begin_epoch(work_.epoch);
+  if (step.fits_recent_rows) {
+    fit_ = std::move(step.fit);
+    fitted_position_ = step.position;
+  }
+  for (const Task& answer : step.answers) answer();
   checkpointer_.count_work(step.bytes, step.time);
   if (!step.failure.empty()) {
-    failure_ = fmt::format("stream {} has failed: {}", name_, step.failure);
-    spdlog::error("{}", failure_);
+    failure_ = "the stream has failed: " + step.failure;
+    spdlog::error("stream {}: {}", name_, failure_);
     sequencer_.release();
   } else if (step.drafts_checkpoint) {
     checkpointer_.take(std::move(step.draft), sequencer_.runs());
@@ -192,6 +219,12 @@ void Stream::finish(Step& step) {
 bool Stream::is_idle() const {
   return !stepping_ && journal_.is_idle() && vectors_.is_idle() && untimely_.is_idle() &&
          !checkpointer_.is_saving();
+}
+
+bool Stream::is_stuck() const {
+  const auto limit = Clock::now() - settings_.stuck_after;
+  return (stepping_ && last_progress_ < limit) || journal_.has_waited_since(limit) ||
+         vectors_.has_waited_since(limit);
 }
 
 std::string Stream::disk_problem() const {
@@ -217,7 +250,9 @@ StreamStatus Stream::status() const {
   const StreamDefinition& definition = catalogue_.definition();
   return {.name = name_,
           .tags = definition.tag_count(),
-          .window = definition.settings.window,
+          .settings = definition.settings,
+          .assembly = definition.assembly,
+          .buffer = settings_.buffer,
           .takes_readings = definition.input == StreamDefinition::Input::readings,
           .ingest = sequencer_.counters(),
           .senders_held = sequencer_.waiting(),
@@ -225,14 +260,18 @@ StreamStatus Stream::status() const {
           .buffered_bytes = buffer_.bytes(),
           .rows_published = feed_->next_row(),
           .consumers = feed_->consumers(),
+          .rows_behind = feed_->rows_behind(),
           .gaps = feed_->gaps(),
           .checkpoints = checkpointer_.saved(),
           .work = work_,
+          .fit = fit_,
+          .last_input = last_input_,
           .unused = unused_,
           .links = links_,
           .damage = damage_,
           .disk_problem = disk_problem(),
-          .failure = failure_};
+          .failure = failure_,
+          .is_stuck = is_stuck()};
 }
 
 }  // namespace mife

@@ -30,6 +30,7 @@ class Stream {
 
   const std::string& name() const { return name_; }
   Catalogue& catalogue() { return catalogue_; }
+  const Feed& feed() const { return *feed_; }
   const RunTable& runs() const { return sequencer_.runs(); }
   FrameGate& frame_gate() { return frame_gate_; }
   AsyncLog& untimely_log() { return untimely_; }
@@ -44,9 +45,8 @@ class Stream {
   void count_unused(const std::string& source, const std::string& reason, std::uint64_t count);
   void set_link(const std::string& name, const std::string& problem) { links_[name] = problem; }
 
-  // Runs on a worker, between two events. What it returns then runs on the network thread.
-  using Question = std::function<Task(const Pipeline&)>;
-  void ask(Question question);
+  enum class When : std::uint8_t { at_once, after_what_is_acknowledged };
+  void ask(Question question, When when);
 
   // Once a second: tells the pipeline the time, tries again what the disk refused, and writes and trims the
   // logs.
@@ -61,6 +61,7 @@ class Stream {
   std::string disk_problem() const;
   bool is_holding_back() const { return sequencer_.waiting() > 0 || must_pause(); }
   bool is_idle() const;
+  bool is_stuck() const;
   bool has_events() const { return sequencer_.next_position() > 0; }
   StreamStatus status() const;
 
@@ -73,8 +74,10 @@ class Stream {
   void finish(Step& step);
   void report_storage();
   void tell_time();
+  void count_untimely(const AssemblyStatus& before, const AssemblyStatus& now);
 
   std::string name_;
+  const Settings& settings_;
   Retention retention_;
   Threads threads_;
   SharedMemory& memory_;
@@ -88,7 +91,7 @@ class Stream {
   Checkpointer checkpointer_;
   FrameGate frame_gate_;
   std::unique_ptr<StreamState> state_;
-  std::vector<Question> questions_;
+  std::multimap<std::uint64_t, Question> questions_;  // By the position that each waits for.
   std::uint64_t applied_position_;
   std::uint64_t trimmed_at_row_ = 0;
   std::size_t counted_bytes_ = 0;
@@ -97,7 +100,12 @@ class Stream {
   bool stepping_ = false;
   bool winding_down_ = false;
   bool has_told_of_pause_ = false;
+  bool is_fit_due_ = true;
+  std::uint64_t fitted_position_;
+  std::chrono::steady_clock::time_point last_progress_;  // Of the step under way.
+  std::optional<std::chrono::steady_clock::time_point> last_input_;
   WorkStatus work_;
+  RecentFit fit_;
   UnusedCounts unused_;
   std::map<std::string, std::string> links_;
   std::vector<std::string> damage_;

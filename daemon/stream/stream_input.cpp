@@ -48,8 +48,21 @@ std::string Stream::submit_decoded(Decoded decoded, Sequencer::Replies replies) 
 
 void Stream::count_unused(const std::string& source, const std::string& reason, std::uint64_t count) {
   constexpr std::size_t max_sources = 1000;
-  if (count > 0)
-    unused_[unused_.size() < max_sources || unused_.contains(source) ? source : "others"][reason] += count;
+  if (count == 0) return;
+  Unused& unused =
+      unused_[unused_.size() < max_sources || unused_.contains(source) ? source : "others"][reason];
+  unused = {unused.count + count, std::chrono::steady_clock::now()};
+}
+
+void Stream::count_untimely(const AssemblyStatus& before, const AssemblyStatus& now) {
+  for (std::size_t index = 0; index < now.sources.size(); ++index) {
+    const SourceStatus& source = now.sources[index];
+    for (std::size_t reason = 0; reason < untimely_names.size(); ++reason) {
+      const std::uint64_t had = index < before.sources.size() ? before.sources[index].untimely[reason] : 0;
+      if (source.untimely[reason] > had)
+        count_unused(source.name, std::string(untimely_names[reason]), source.untimely[reason] - had);
+    }
+  }
 }
 
 void Stream::tell_time() {

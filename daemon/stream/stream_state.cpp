@@ -20,8 +20,12 @@ Pipeline::Sink StreamState::sink(const Outputs& outputs) const {
 }
 
 WorkStatus StreamState::status() const {
-  return {pipeline.status(), pipeline.assembler().status(), pipeline.windows().rows_in(),
-          pipeline.windows().open_rows(), pipeline.totalisers()};
+  return {pipeline.status(),
+          epoch_offset + pipeline.status().epoch,
+          pipeline.assembler().status(),
+          pipeline.windows().rows_in(),
+          pipeline.windows().open_rows(),
+          pipeline.totalisers()};
 }
 
 std::vector<UntimelyReading> untimely_in(const Record& record) {

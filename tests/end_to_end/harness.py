@@ -123,6 +123,12 @@ class Daemon:
     def tail(self, stream, count, start=0):
         return run("tail", "--stream", stream, "--from", self.publish, "--start", start, "--count", count)
 
+    def model(self, verb, stream, *arguments, **more):
+        return run("model", verb, *arguments, "--stream", stream, "--from", self.http, **more)
+
+    def findings(self, stream):
+        return {finding["code"]: finding["text"] for finding in (self.status(stream) or {"findings": []})["findings"]}
+
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
         try:

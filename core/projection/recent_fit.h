@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/rows/rows.h"
+
+namespace mife {
+
+class Model;
+
+// How well a model suits the latest rows.
+struct RecentFit {
+  static constexpr std::size_t most_named = 8;
+
+  struct Contributor {
+    std::string tag;
+    double share = 0;  // Of the residual.
+  };
+
+  std::size_t rows = 0;
+  double variance_held = missing;  // The share of the squared scores that the vectors give back.
+  double residual = missing;
+  std::vector<Contributor> contributors;  // Largest first.
+
+  // Tags with no value in these rows, and tags of many values that have stuck at one.
+  std::size_t stale_count = 0;
+  std::vector<std::string> stale_tags;
+
+  static RecentFit of(const Model& model, RowsView rows, std::span<const std::string> tags);
+};
+
+}  // namespace mife

@@ -1,0 +1,57 @@
+#include "core/projection/saved_model.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/projection/stream_definition.h"
+#include "core/rows/tag_pattern.h"
+
+namespace mife {
+
+SavedModel SavedModel::of(const Model& model, const StreamDefinition& stream) {
+  SavedModel saved{stream.settings.method, stream.tags(), {}, model};
+  saved.tags.resize(model.tags());
+  for (const std::string& tag : saved.tags) {
+    if (matches_any(stream.counters, tag)) saved.counters.push_back(tag);
+  }
+  return saved;
+}
+
+std::vector<std::string> SavedModel::needed_tags() const {
+  std::vector<std::string> needed;
+  for (std::size_t tag = 0; tag < tags.size(); ++tag) {
+    if (!model.leaves_out(tag)) needed.push_back(tags[tag]);
+  }
+  return needed;
+}
+
+Model SavedModel::for_stream(const StreamDefinition& stream) const {
+  if (method != stream.settings.method) {
+    throw ModelRefused(fmt::format("the model has method {}, and the stream {}", name_of(method),
+                                   name_of(stream.settings.method)));
+  }
+  if (const Components& asked = stream.settings.components;
+      asked.rule == Components::Rule::fixed && asked.count != model.width()) {
+    throw ModelRefused(
+        fmt::format("the model has {} components, and the settings ask for {}", model.width(), asked.count));
+  }
+  std::unordered_map<std::string, std::size_t> places;
+  for (const std::string& name : stream.tags()) places.emplace(name, places.size());
+  const std::unordered_set<std::string_view> rates(counters.begin(), counters.end());
+  std::vector<ModelTag> parts(places.size(), ModelTag::unknown(model.width()));
+  for (std::size_t tag = 0; tag < tags.size(); ++tag) {
+    const auto place = places.find(tags[tag]);
+    if (place != places.end()) parts[place->second] = model.part(tag);
+    if (model.leaves_out(tag)) continue;
+    if (place == places.end())
+      throw ModelRefused(fmt::format("the model needs the tag \"{}\", which is not there", tags[tag]));
+    if (rates.contains(tags[tag]) != matches_any(stream.counters, tags[tag]))
+      throw ModelRefused(
+          fmt::format("only one of the model and the stream takes \"{}\" as a counter", tags[tag]));
+  }
+  return Model(parts);
+}
+
+}  // namespace mife

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/projection/model.h"
+#include "core/projection/model_settings.h"
+
+namespace mife {
+
+struct StreamDefinition;
+
+// A model, or a command about one, does not suit the stream as it is.
+struct ModelRefused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A model that stands on its own, since it knows its tags by name.
+struct SavedModel {
+  Method method = Method::mi;
+  std::vector<std::string> tags;
+  std::vector<std::string> counters;  // Those of the tags that are taken by their rate.
+  Model model;
+
+  static SavedModel of(const Model& model, const StreamDefinition& stream);
+
+  // The tags that are not left out.
+  std::vector<std::string> needed_tags() const;
+
+  // The same transform on a stream's columns, of which it leaves out those that it does not know. Throws
+  // ModelRefused.
+  Model for_stream(const StreamDefinition& stream) const;
+
+  bool operator==(const SavedModel&) const = default;
+
+  void persist(Archive& archive) { archive(method, tags, counters, model); }
+};
+
+inline bool is_same(const std::shared_ptr<const SavedModel>& one,
+                    const std::shared_ptr<const SavedModel>& other) {
+  return one && other ? *one == *other : one == other;
+}
+
+}  // namespace mife

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "daemon/status/refusals.h"
+#include "daemon/stream/frame_gate.h"
+#include "daemon/stream/registry.h"
+
+namespace mife {
+
+class Sender;
+
+// The senders that are connected to each stream.
+using ConnectedSenders = std::map<const Stream*, std::set<Sender*>>;
+
+// What the sessions share. Network thread only.
+struct Services {
+  Registry& registry;
+  ConnectedSenders senders;
+  FrameGate http_bodies;
+  Refusals ingest_refusals{"ingest"};
+  Refusals publish_refusals{"publish"};
+  Refusals http_refusals{"http"};
+};
+
+}  // namespace mife

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/status/refusals.h"
+#include "daemon/stream/stream_status.h"
+
+namespace mife {
+
+struct DaemonStatus {
+  std::vector<StreamStatus> streams;
+  std::vector<Refusals> ports;
+  std::vector<std::string> awaited_streams;
+};
+
+// Its three forms. Users' text stays text in each.
+std::string status_json(const DaemonStatus& status);
+std::string metrics_text(const DaemonStatus& status);
+std::string health_problems(const DaemonStatus& status);  // One to a line.
+
+}  // namespace mife
