@@ -1,6 +1,7 @@
+find_package(OpenSSL REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(mife_config ${sources})
-target_link_libraries(mife_config PUBLIC mife_core mife_proto PRIVATE fmt::fmt yaml-cpp ZLIB::ZLIB)
+target_link_libraries(mife_config PUBLIC mife_core mife_proto PRIVATE fmt::fmt yaml-cpp OpenSSL::Crypto ZLIB::ZLIB)

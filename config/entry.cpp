@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <set>
 
 #include "config/settings.h"
 #include "config/values.h"
+#include "config/whole_file.h"
 #include "proto/names.h"
+#include "proto/tls.h"
 
 namespace mife {
 
@@ -36,15 +37,6 @@ std::vector<std::string> Entry::texts(Empty empty) const {
 
 std::filesystem::path Entry::path() const {
   return std::filesystem::path(file_).parent_path() / text();
-}
-
-std::string Entry::secret_in_file() const {
-  std::ifstream file(path());
-  std::string line;
-  std::getline(file, line);
-  line.erase(line.find_last_not_of(" \t\r") + 1);
-  if (line.empty()) fail(fmt::format("{} cannot be read, or its first line is empty", path().string()));
-  return line;
 }
 
 std::vector<Entry> Entry::entries() const {
@@ -79,6 +71,10 @@ void Entry::read(const std::vector<Rule>& rules) const {
       rule.read(*entry);
     } catch (const BadValue& broken) {
       entry->fail(fmt::format("must be {}, not {}", broken.what(), in_quotes(entry->text())));
+    } catch (const FileError& problem) {
+      entry->fail(problem.what());
+    } catch (const TlsError& problem) {
+      entry->fail(problem.what());
     }
   }
 }

@@ -23,19 +23,18 @@ class Entry {
   Entry(std::string file, const YAML::Node& document) : file_(std::move(file)), value_(document) {}
 
   const std::string& key() const { return key_; }
+  bool is_text() const { return value_.IsScalar(); }
   std::string text() const;
   enum class Empty : std::uint8_t { refused, allowed };
   std::vector<std::string> texts(Empty empty = Empty::refused) const;  // One text is a list of one.
 
   std::filesystem::path path() const;  // Relative to the settings file.
 
-  // The first line of the file that this names.
-  std::string secret_in_file() const;
-
   // The entries of a mapping, in the file's order. An empty value is an empty mapping.
   std::vector<Entry> entries() const;
 
-  // Reads a mapping, in the order of the rules. A rule may throw BadValue.
+  // Reads a mapping, in the order of the rules. A rule may throw BadValue, or an error of a file that it
+  // reads.
   void read(const std::vector<Rule>& rules) const;
 
   [[noreturn]] void fail(std::string_view problem) const;

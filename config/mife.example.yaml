@@ -1,10 +1,25 @@
 # Settings of `mife serve --config FILE`. Every key is optional, and the values here are the defaults.
 # `mife serve --config FILE --check` checks a file without starting anything.
+# SIGHUP reloads it. Only listen, state_dir, journal, threads and buffer need a restart.
 
 listen:                        # Port 0 picks a free port, and the log names it.
   ingest: 127.0.0.1:7401       # Gateways.
   publish: 127.0.0.1:7402      # Consumers.
   http: 127.0.0.1:7403         # Line protocol, health and status.
+
+# A port that is not on loopback needs tls, and tokens or client_ca. Paths are relative to this file.
+tls:
+  # certificate: server.pem    # With its chain.
+  # key: server.key            # Unencrypted. Default: in the certificate's file.
+  # client_ca: clients.pem     # Every client must then show a certificate that this authority signed.
+  # ports: [ingest, publish, http]
+tokens:                        # By name. With none, whoever can connect may do anything.
+  # line1:
+  #   file: line1.token        # Its first line: 16 to 256 characters, as from `openssl rand -hex 32`.
+  #   ingest: [reactor]        # Stream names and patterns, for each right that it has.
+  #   subscribe: ["line1.*"]
+  #   administer: "*"
+trusted_network: false         # true lifts that rule.
 
 # state_dir: /var/lib/mife     # Default: systemd's STATE_DIRECTORY, else ~/.local/state/mife.
 journal: true                  # false stores nothing: a restart then begins every stream anew.
@@ -28,7 +43,7 @@ defaults:                      # For every stream.
   # settle: 100000             # Rows of real data before the coordinates are held. Default: as memory.
   max_drift: 0.2               # How far a settled stream's vectors may move, as relative RMS.
   on_drift: hold               # Past that: hold the last model, or start a new_epoch.
-  # model: reactor.model       # Start frozen on this saved model, with no warm-up. Relative to this file.
+  # model: reactor.model       # Start frozen on this saved model, with no warm-up.
   # tags: [TI101, "U1.*"]      # Only these names and patterns. Default: all.
   # counters: ["*.total"]      # Totalisers that are taken by their rate.
   totalisers: leave_out        # Other tags that only ever rise: leave_out or keep.
@@ -55,5 +70,9 @@ mqtt:                          # Subscriptions, by name. docs/gateways.md has on
   #   fields: {tag: id}        # Overrides the format's JSON fields.
   #   client_id: mife-boiler   # Default: one that is the same at every start.
   #   username: mife
-  #   password_file: mqtt.pass # Relative to this file.
+  #   password_file: mqtt.pass
+  #   tls:                     # Or true, to trust the system's authorities.
+  #     ca: broker.pem
+  #     certificate: mife.pem  # If the broker asks for one.
+  #     key: mife.key
   #   rebirth: true            # Whether Sparkplug nodes may be asked for their births.

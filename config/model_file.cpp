@@ -128,8 +128,6 @@ SavedModel load_model(const std::filesystem::path& path) {
     return decode_model(read_whole_file(path, max_model_file_bytes));
   } catch (const BadModelFile& problem) {
     throw BadModelFile(fmt::format("{}: {}", path.string(), problem.what()));
-  } catch (const FileError& problem) {
-    throw BadModelFile(problem.what());
   }
 }
 

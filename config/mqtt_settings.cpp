@@ -4,8 +4,10 @@
 
 #include <array>
 
+#include "config/access.h"
 #include "config/entry.h"
 #include "config/values.h"
+#include "config/whole_file.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -64,7 +66,8 @@ MqttSettings read_source(const Entry& section) {
       {"fields", [&](const Entry& e) { read_fields(e, source.fields); }},
       {"client_id", [&](const Entry& e) { source.client_id = e.text(); }},
       {"username", [&](const Entry& e) { source.username = e.text(); }},
-      {"password_file", [&](const Entry& e) { source.password = e.secret_in_file(); }},
+      {"password_file", [&](const Entry& e) { source.password = read_secret(e.path()); }},
+      {"tls", [&](const Entry& e) { source.tls = read_client_tls(e); }},
       {"rebirth", [&](const Entry& e) { source.rebirth = parse_switch(e.text()); }},
   });
   if (source.stream.empty()) source.stream = source.name;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "proto/address.h"
+#include "proto/tls.h"
 
 namespace mife {
 
@@ -37,7 +39,10 @@ struct MqttSettings {
   std::string client_id;  // Empty: one that stays the same for this machine, state_dir and name.
   std::string username;
   std::string password;
+  std::optional<TlsFiles> tls;
   bool rebirth = true;
+
+  bool operator==(const MqttSettings&) const = default;
 };
 
 class Entry;

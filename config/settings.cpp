@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "config/entry.h"
 #include "config/model_file.h"
@@ -46,11 +47,7 @@ void read_buffer(const Entry& section, BufferSettings& buffer) {
 
 // The stream's own keys, which are read afterwards, may still contradict it.
 void read_saved_model(const Entry& entry, StreamSettings& stream) {
-  try {
-    stream.saved_model = std::make_shared<const SavedModel>(load_model(entry.path()));
-  } catch (const BadModelFile& problem) {
-    entry.fail(problem.what());
-  }
+  stream.saved_model = std::make_shared<const SavedModel>(load_model(entry.path()));
   stream.model.method = stream.saved_model->method;
   stream.model.components = {};
   stream.counters = stream.saved_model->counters;
@@ -133,9 +130,14 @@ StreamDefinition StreamSettings::definition(const std::vector<std::string>& offe
 
 Settings parse_settings(const std::string& yaml, const std::string& file_name) {
   Settings settings;
+  std::optional<Entry> listen;
   Entry(file_name, only_document(yaml, file_name))
       .read({
-          {"listen", [&](const Entry& e) { read_listen(e, settings.listen); }},
+          {"listen", [&](const Entry& e) { read_listen(listen.emplace(e), settings.listen); }},
+          {"tls", [&](const Entry& e) { read_tls(e, settings.access); }},
+          {"tokens", [&](const Entry& e) { read_tokens(e, settings.access); }},
+          {"trusted_network",
+           [&](const Entry& e) { settings.access.trusts_network = parse_switch(e.text()); }},
           {"state_dir", [&](const Entry& e) { settings.state_dir = parse_directory(e.text()); }},
           {"journal", [&](const Entry& e) { settings.journal = parse_switch(e.text()); }},
           {"threads", [&](const Entry& e) { settings.threads = parse_count(e.text(), 1, max_threads); }},
@@ -147,7 +149,33 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
           {"defaults", [&](const Entry& e) { read_stream(e, settings.defaults); }},
           {"streams", [&](const Entry& e) { read_streams(e, settings); }},
       });
+  if (const auto exposure = exposure_of(settings); exposure && listen) listen->fail(*exposure);
   return settings;
+}
+
+std::optional<std::string> exposure_of(const Settings& settings) {
+  for (const Port port : {Port::ingest, Port::publish, Port::http}) {
+    const Address& address = settings.listen.of(port);
+    if (address.is_loopback() || settings.access.is_secure(port) || settings.access.trusts_network) continue;
+    return fmt::format(
+        "{} on {} can be reached from other machines, so it needs tls, and tokens or tls.client_ca. "
+        "If all who can reach it may read and change everything, set trusted_network: true",
+        port_names.at(static_cast<std::size_t>(port)), address.text());
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> keep_what_needs_a_restart(const Settings& running, Settings& wanted) {
+  std::vector<std::string> keys;
+  const auto keep = [&](const char* key, auto Settings::* field) {
+    if (std::exchange(wanted.*field, running.*field) != running.*field) keys.emplace_back(key);
+  };
+  keep("listen", &Settings::listen);
+  keep("state_dir", &Settings::state_dir);
+  keep("journal", &Settings::journal);
+  keep("threads", &Settings::threads);
+  keep("buffer", &Settings::buffer);
+  return keys;
 }
 
 Settings load_settings(const std::filesystem::path& file) {

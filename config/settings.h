@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "config/access.h"
 #include "config/machine.h"
 #include "config/mqtt_settings.h"
 #include "core/assembly/assembly_settings.h"
@@ -24,6 +25,11 @@ struct ListenSettings {
   Address ingest{.port = default_ingest_port};
   Address publish{.port = default_publish_port};
   Address http{.port = default_http_port};
+
+  const Address& of(Port port) const {
+    return port == Port::ingest ? ingest : port == Port::publish ? publish : http;
+  }
+  bool operator==(const ListenSettings&) const = default;
 };
 
 struct StreamSettings {
@@ -51,6 +57,7 @@ struct Settings {
   std::chrono::nanoseconds stuck_after = std::chrono::minutes(2);
   BufferSettings buffer;
   std::vector<MqttSettings> mqtt;
+  Access access;
   StreamSettings defaults;
   std::map<std::string, StreamSettings> streams;
 
@@ -64,6 +71,12 @@ struct Settings {
 struct SettingsError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// Why it is not safe to listen as these settings say. Nothing if it is.
+std::optional<std::string> exposure_of(const Settings& settings);
+
+// Puts back in `wanted` what a running daemon cannot change, and names it.
+std::vector<std::string> keep_what_needs_a_restart(const Settings& running, Settings& wanted);
 
 Settings load_settings(const std::filesystem::path& file);
 Settings parse_settings(const std::string& yaml, const std::string& file_name);

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <optional>
+#include <ranges>
 
 #include "core/projection/footprint.h"
 #include "proto/names.h"
@@ -106,6 +107,14 @@ std::string parse_stream_name(std::string_view text) {
 Address parse_address(std::string_view text) {
   if (auto address = Address::parse(text)) return std::move(*address);
   throw BadValue("HOST:PORT with a port from 0 to 65535, such as 127.0.0.1:7401 or [::1]:7401");
+}
+
+std::vector<Address> parse_addresses(std::string_view text) {
+  std::vector<Address> addresses;
+  for (const auto part : std::views::split(text, ','))
+    addresses.push_back(parse_address({part.begin(), part.end()}));
+  if (addresses.empty()) parse_address(text);
+  return addresses;
 }
 
 }  // namespace mife

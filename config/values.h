@@ -8,6 +8,7 @@
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <vector>
 
 #include "proto/address.h"
 
@@ -36,5 +37,6 @@ std::chrono::nanoseconds parse_duration(std::string_view text, std::chrono::nano
 std::int64_t parse_time_unit(std::string_view text);  // In nanoseconds.
 std::string parse_stream_name(std::string_view text);
 Address parse_address(std::string_view text);
+std::vector<Address> parse_addresses(std::string_view text);  // With commas between them.
 
 }  // namespace mife

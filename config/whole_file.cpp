@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -20,6 +21,17 @@ std::string read_whole_file(const std::filesystem::path& path, std::size_t max_b
     throw FileError(
         fmt::format("{}: cannot be read: {}", path.string(), std::generic_category().message(errno)));
   return bytes;
+}
+
+std::string read_secret(const std::filesystem::path& path) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  std::string line = read_whole_file(path, std::size_t{1} << 20U);
+  if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+  line.erase(0, line.find_first_not_of(" \t\r\n"));
+  line.resize(std::min(line.size(), line.find_first_of("\r\n")));
+  line.erase(line.find_last_not_of(" \t") + 1);
+  if (line.empty()) throw FileError(fmt::format("{}: is empty", path.string()));
+  return line;
 }
 
 void write_whole_file(const std::filesystem::path& path, std::string_view bytes) {

@@ -14,6 +14,9 @@ struct FileError : std::runtime_error {
 };
 
 std::string read_whole_file(const std::filesystem::path& path, std::size_t max_bytes);
+// The first line, without what an editor adds to it.
+std::string read_secret(const std::filesystem::path& path);
+
 void write_whole_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace mife

@@ -5,6 +5,8 @@ find_package(FastFloat REQUIRED)
 find_library(isal isal REQUIRED)
 find_library(mosquitto mosquitto REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_library(systemd systemd REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -16,7 +18,8 @@ target_compile_definitions(mife_daemon PRIVATE MIFE_VERSION="${PROJECT_VERSION}"
 target_link_libraries(mife_daemon
   PUBLIC absl::flat_hash_map mife_config mife_core mife_proto
   PRIVATE absl::strings absl::time Boost::url CLI11::CLI11 FastFloat::fast_float fmt::fmt ${isal}
-          nlohmann_json::nlohmann_json ${mosquitto} simdjson::simdjson spdlog::spdlog Threads::Threads ZLIB::ZLIB)
+          nlohmann_json::nlohmann_json ${mosquitto} OpenSSL::Crypto ${systemd}
+          simdjson::simdjson spdlog::spdlog Threads::Threads ZLIB::ZLIB)
 
 # The status page's files, as C++ strings.
 find_path(dygraphs dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)

@@ -4,11 +4,11 @@
 
 #include <future>
 
-#include "daemon/mqtt/mqtt_source.h"
+#include "daemon/mqtt/subscriptions.h"
 #include "daemon/net/listener.h"
 #include "daemon/net/services.h"
 #include "daemon/net/sessions.h"
-#include "daemon/store/file_format.h"
+#include "daemon/service_manager.h"
 #include "daemon/store/file_store.h"
 #include "daemon/stream/registry.h"
 #include "daemon/stream/worker_pool.h"
@@ -45,15 +45,53 @@ class Server::Parts {
             workers};
   }
 
-  void subscribe() {
-    for (MqttSettings source : settings.mqtt) {
-      // The broker knows a lasting session by this name, so it must not change from start to start.
-      const std::uint32_t place = checksum(asio::ip::host_name() + settings.state_dir.string() + source.name);
-      if (source.client_id.empty()) source.client_id = fmt::format("mife{:08x}", place);
-      Stream& stream = registry.open(source.stream, {});
-      stream.catalogue().claim(StreamDefinition::Input::readings);
-      mqtt.emplace_back(source, stream, threads().network);
+  awaitable<void> feed_watchdog(std::chrono::microseconds interval) {
+    for (Signal never(context.get_executor());; co_await never.wait(interval)) {
+      if (!registry.is_stuck()) notify_alive();
     }
+  }
+
+  // The files are read off the network thread, and one reload at a time.
+  void await_reload(const std::function<Settings()>& load) {
+    hang_ups.async_wait([this, load](error_code cancelled, int /*signal*/) {
+      if (cancelled || stopping) return;
+      notify_reloading();
+      bulk_disk.post([this, load] {
+        Task outcome;
+        try {
+          outcome = [this, wanted = load()] { reload(wanted); };
+        } catch (const std::exception& error) {
+          outcome = [this, problem = std::string(error.what())] { refuse_reload(problem); };
+        }
+        post([this, load, outcome] {
+          if (stopping) return;
+          outcome();
+          notify_ready(services.reload_problems.empty() ? "Serving"
+                                                        : "Serving, but " + services.reload_problems[0]);
+          await_reload(load);
+        });
+      });
+    });
+  }
+
+  void refuse_reload(const std::string& problem) {
+    services.reload_problems = {"the new settings are refused, and the old ones stay: " + problem};
+    spdlog::error("{}", services.reload_problems[0]);
+  }
+
+  void reload(Settings wanted) {
+    const std::vector<std::string> fixed = keep_what_needs_a_restart(settings, wanted);
+    if (const auto exposure = exposure_of(wanted)) return refuse_reload("until a restart, " + *exposure);
+    std::vector<std::string> problems = registry.keep_misfits_as_they_are(wanted);
+    if (!fixed.empty())
+      problems.push_back(fmt::format("changing {} needs a restart", fmt::join(fixed, ", ")));
+    settings = std::move(wanted);
+    registry.retune();
+    std::ranges::move(mqtt.follow(), std::back_inserter(problems));
+    for (Listener* listener : {&ingest, &publish}) listener->for_each(&Session::reconsider);
+    for (const std::string& problem : problems) spdlog::warn("{}", problem);
+    services.reload_problems = std::move(problems);
+    spdlog::info("reloaded the settings");
   }
 
   awaitable<void> tick() {
@@ -73,25 +111,24 @@ class Server::Parts {
   // Senders first, so that everything acknowledged is projected and offered to the consumers.
   awaitable<void> drain() {
     spdlog::info("stopping");
+    notify_stopping();
     for (Listener* listener : {&ingest, &publish, &http}) listener->stop_accepting();
-    ingest.wind_down_sessions();
-    http.wind_down_sessions();
-    for (MqttSource& source : mqtt) source.request_stop();
-    for (MqttSource& source : mqtt) source.join();
+    ingest.for_each(&Session::wind_down);
+    http.for_each(&Session::wind_down);
+    mqtt.stop_all();
     Signal never(context.get_executor());
-    co_await never.wait(drain_poll);  // For what the MQTT threads posted last.
-    while (ingest.open_sessions() + http.open_sessions() > 0) {
+    while (ingest.open_sessions() + http.open_sessions() > 0 || !mqtt.empty()) {
       // A sender that is held back has no acknowledgement yet, and a full disk would hold it for ever.
       registry.for_each(&Stream::release_senders);
       co_await never.wait(drain_poll);
     }
     registry.for_each(&Stream::wind_down);
     while (!registry.is_idle()) co_await never.wait(drain_poll);
-    publish.wind_down_sessions();
+    publish.for_each(&Session::wind_down);
     const auto deadline = std::chrono::steady_clock::now() + consumer_patience;
     while (publish.open_sessions() > 0 && std::chrono::steady_clock::now() < deadline)
       co_await never.wait(drain_poll);
-    publish.close_sessions();
+    publish.for_each(&Session::close);
     while (!registry.is_idle()) co_await never.wait(drain_poll);
     context.stop();
   }
@@ -104,19 +141,22 @@ class Server::Parts {
   WorkerPool journal_disk{journal_threads};
   WorkerPool bulk_disk{bulk_threads};
   Registry registry{settings, threads(), store.get()};
-  Services services{registry};
-  Listener ingest{context, settings.listen.ingest, "listen.ingest", services, make_gateway_session};
-  Listener publish{context, settings.listen.publish, "listen.publish", services, make_consumer_session};
-  Listener http{context, settings.listen.http, "listen.http", services, make_http_session};
-  std::deque<MqttSource> mqtt;
+  Services services{settings, registry};
+  Listener ingest{context, Port::ingest, services, make_gateway_session};
+  Listener publish{context, Port::publish, services, make_consumer_session};
+  Listener http{context, Port::http, services, make_http_session};
+  Subscriptions mqtt{settings, registry, threads(), asio::ip::host_name() + settings.state_dir.string()};
   asio::signal_set signals{context};
+  asio::signal_set hang_ups{context};
   bool stopping = false;
 };
 
 Server::Server(Settings settings, const std::vector<std::string>& relearn)
     : parts_(std::make_unique<Parts>(std::move(settings))) {
   parts_->registry.recover_streams(relearn);
-  parts_->subscribe();
+  if (const auto problems = parts_->mqtt.follow(); !problems.empty()) throw std::runtime_error(problems[0]);
+  if (const auto interval = watchdog_interval())
+    spawn(parts_->context.get_executor(), parts_->feed_watchdog(*interval));
   spawn(parts_->context.get_executor(), parts_->tick());
 }
 
@@ -132,6 +172,11 @@ void Server::stop_on_signals() {
   parts_->signals.async_wait([this](error_code cancelled, int /*signal*/) {
     if (!cancelled) parts_->begin_stop();
   });
+}
+
+void Server::reload_with(const std::function<Settings()>& load) {
+  parts_->hang_ups.add(SIGHUP);
+  parts_->await_reload(load);
 }
 
 void Server::run() {

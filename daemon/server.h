@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,9 @@ class Server {
   ListenSettings addresses() const;
 
   void stop_on_signals();
+
+  // On SIGHUP. `load` throws if the settings are bad, and the old ones then stay.
+  void reload_with(const std::function<Settings()>& load);
 
   // The calling thread becomes the network thread. Returns once the daemon has stopped and drained.
   void run();

@@ -1,4 +1,5 @@
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 find_package(Protobuf REQUIRED)
 
 foreach(schema mife/v1/model mife/v1/stream sparkplug/payload)
@@ -15,4 +16,4 @@ add_library(mife_proto ${sources} ${generated})
 target_include_directories(mife_proto PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(mife_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mife_proto PUBLIC protobuf::libprotobuf PRIVATE Boost::headers fmt::fmt
-  nlohmann_json::nlohmann_json Threads::Threads)
+  nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)

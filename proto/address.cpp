@@ -1,5 +1,6 @@
 #include "proto/address.h"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <charconv>
@@ -19,6 +20,13 @@ std::optional<Address> Address::parse(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), address.port);
   if (host.empty() || error != std::errc() || end != text.end()) return std::nullopt;
   return address;
+}
+
+bool Address::is_loopback() const {
+  constexpr std::uint32_t loopback_net = 127;
+  in_addr v4{};
+  return host == "localhost" || host == "::1" ||
+         (inet_pton(AF_INET, host.c_str(), &v4) == 1 && ntohl(v4.s_addr) >> 24U == loopback_net);
 }
 
 std::string Address::text() const {

@@ -18,6 +18,8 @@ struct Address {
   // HOST:PORT, with an IPv6 host in brackets.
   static std::optional<Address> parse(std::string_view text);
   std::string text() const;
+  bool is_loopback() const;
+  bool operator==(const Address&) const = default;
 };
 
 }  // namespace mife

@@ -19,11 +19,13 @@ enum class Refusal : std::uint8_t {
   replaced,
   unavailable,
   not_found,
-  forbidden
+  forbidden,
+  unauthenticated,
+  tls
 };
-inline constexpr std::array<std::string_view, 10> refusal_names{
-    "malformed", "oversized", "timed_out",   "misfit",    "limit",
-    "position",  "replaced",  "unavailable", "not_found", "forbidden"};
+inline constexpr std::array<std::string_view, 12> refusal_names{
+    "malformed", "oversized",   "timed_out", "misfit",    "limit",           "position",
+    "replaced",  "unavailable", "not_found", "forbidden", "unauthenticated", "tls"};
 
 // The peer broke the protocol, or asked for what cannot be done. The text is meant for that peer.
 struct ProtocolError : std::runtime_error {

@@ -11,6 +11,7 @@
 #include "config/model_options.h"
 #include "config/settings.h"
 #include "config/values.h"
+#include "config/whole_file.h"
 #include "core/mi/tag_bins.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
@@ -50,9 +51,33 @@ void add_threads(CLI::App& command, Count& threads) {
             max_threads);
 }
 
-void add_address(CLI::App& command, Text flag, Address& address) {
-  add_value(command, flag, "HOST:PORT", fmt::format("The daemon ({})", address.text()),
-            [&address](Text text) { address = parse_address(text); });
+// `check` runs once all flags are read, as a command can have only one such callback.
+void add_remote(CLI::App& command, Text flag, Remote& remote, const std::function<void()>& check = [] {}) {
+  add_value(command, flag, "HOST:PORT",
+            fmt::format("The daemon ({}), or several of a cluster with commas", remote.addresses[0].text()),
+            [&remote](Text text) { remote.addresses = parse_addresses(text); });
+  struct Given {
+    std::string token_file;
+    TlsFiles files;
+    bool tls = false;
+  };
+  const auto given = std::make_shared<Given>();
+  const auto add_file = [&command](Text name, auto& path, Text variable, Text help) {
+    command.add_option(name, path, help)->type_name("FILE")->envname(variable)->group("Access");
+  };
+  add_file("--token-file", given->token_file, "MIFE_TOKEN_FILE", "Its first line is the token");
+  command.add_flag("--tls", given->tls, "Use TLS, and trust the system's authorities")
+      ->envname("MIFE_TLS")
+      ->group("Access");
+  add_file("--ca", given->files.ca, "MIFE_CA", "Use TLS, and trust this authority");
+  add_file("--certificate", given->files.certificate, "MIFE_CERTIFICATE",
+           "Use TLS, and show this certificate");
+  add_file("--key", given->files.key, "MIFE_KEY", "The certificate's key");
+  command.parse_complete_callback([&remote, given, check] {
+    check();
+    if (!given->token_file.empty()) remote.token = read_secret(given->token_file);
+    if (given->tls || given->files != TlsFiles()) remote.tls.emplace(TlsContext::Side::client, given->files);
+  });
 }
 
 void add_retry(CLI::App& command, std::string_view help, std::chrono::nanoseconds& retry) {
@@ -101,15 +126,14 @@ void add_file_or_stream(CLI::App& command, FileOrStream& input) {
       ->type_name("NAME")
       ->excludes(file)
       ->excludes("--tags");
-  add_address(command, "--from,--http", input.from);
-  command.parse_complete_callback([&input] {
+  add_remote(command, "--from,--http", input.from, [&input] {
     if (input.table.path.empty() && !input.stream) throw CLI::RequiredError("A file or --stream");
   });
 }
 
 void add_stream(CLI::App& command, StreamOptions& options) {
   command.add_option("--stream", options.stream, "The stream")->type_name("NAME")->required();
-  add_address(command, "--from,--http", options.from);
+  add_remote(command, "--from,--http", options.from);
 }
 
 // Adds a command that runs on options of its own.
@@ -133,7 +157,7 @@ void add_send(CLI::App& app) {
       add_command(app, "send", "Play a file as a gateway would, then flush", send);
   add_table(command, options.table)->required();
   command.add_option("--stream", options.stream, "The stream to send to")->type_name("NAME")->required();
-  add_address(command, "--to", options.to);
+  add_remote(command, "--to", options.to);
   add_retry(command, "How long to wait for a daemon that went away (10min)", options.retry);
   add_value(command, "--rate", "ROWS_PER_S", "The pace (as fast as the daemon takes them)",
             [&rate = options.rows_per_s](Text text) { rate = parse_positive(text, 1e9); });
@@ -143,7 +167,7 @@ void add_send(CLI::App& app) {
 void add_tail(CLI::App& app) {
   const auto [command, options] = add_command(app, "tail", "Print a stream's vectors as CSV", tail);
   command.add_option("--stream", options.stream, "The stream to read")->type_name("NAME")->required();
-  add_address(command, "--from", options.from);
+  add_remote(command, "--from", options.from);
   add_retry(command, "How long to wait for a daemon that went away (a year)", options.retry);
   add_count(command, "--start", "The first row, from 0 (only new rows)", options.start, 0, any_count);
   add_count(command, "--count", "Stop after this many rows", options.count, 0, any_count);
@@ -238,7 +262,7 @@ void add_status(CLI::App& app) {
   const auto [command, options] =
       add_command(app, "status", "Say what each stream is doing, and why", print_status);
   command.add_option("--stream", options.stream, "Only this stream")->type_name("NAME");
-  add_address(command, "--from,--http", options.from);
+  add_remote(command, "--from,--http", options.from);
   command.add_flag("--json", options.json, "Print JSON");
 }
 

@@ -11,7 +11,6 @@
 #include "core/dimension/dimension_method.h"
 #include "core/projection/model_settings.h"
 #include "daemon/table/table_options.h"
-#include "proto/address.h"
 #include "proto/client/patience.h"
 
 namespace mife {
@@ -27,7 +26,7 @@ void serve(const ServeOptions& options);
 struct SendOptions {
   TableOptions table;
   std::string stream;
-  Address to{.port = default_ingest_port};
+  Remote to{{Address{.port = default_ingest_port}}};
   std::optional<double> rows_per_s;
   std::optional<std::size_t> batch_rows;
   std::chrono::nanoseconds retry = std::chrono::minutes(10);
@@ -36,7 +35,7 @@ void send(const SendOptions& options);
 
 struct TailOptions {
   std::string stream;
-  Address from{.port = default_publish_port};
+  Remote from{{Address{.port = default_publish_port}}};
   std::optional<std::uint64_t> start;
   std::optional<std::uint64_t> count;
   std::chrono::nanoseconds retry = Patience().later;
@@ -64,7 +63,7 @@ void print_mi(const MiOptions& options);
 struct FileOrStream {
   TableOptions table;
   std::optional<std::string> stream;
-  Address from{.port = default_http_port};
+  Remote from{{Address{.port = default_http_port}}};
 };
 
 struct DimensionOptions {
@@ -99,13 +98,13 @@ void inspect(const InspectOptions& options);
 
 struct StreamOptions {
   std::string stream;
-  Address from{.port = default_http_port};
+  Remote from{{Address{.port = default_http_port}}};
 };
 void print_late(const StreamOptions& options);
 
 struct StatusOptions {
   std::optional<std::string> stream;
-  Address from{.port = default_http_port};
+  Remote from{{Address{.port = default_http_port}}};
   bool json = false;
 };
 void print_status(const StatusOptions& options);

@@ -49,7 +49,7 @@ struct Scene {
 };
 
 void play(const DemoScript& script, const Address& address, Scene& scene) {
-  Gateway gateway(address, stream_name, "demo", script.tags, {.later = {}});
+  Gateway gateway({{address}}, stream_name, "demo", script.tags, {.later = {}});
   std::size_t next = 0;
   for (const DemoScript::Phase& phase : script.phases) {
     {
@@ -74,7 +74,7 @@ void play(const DemoScript& script, const Address& address, Scene& scene) {
 void play_on(const DemoScript& script, const Address& address, const std::future<void>& serving) {
   constexpr std::size_t rows_per_batch = 10;
   try {
-    Gateway gateway(address, stream_name, "demo", script.tags, {.later = {}});
+    Gateway gateway({{address}}, stream_name, "demo", script.tags, {.later = {}});
     for (std::size_t next = 0; serving.wait_for(100ms) != std::future_status::ready;) {
       const std::size_t count = std::min(rows_per_batch, script.rows.size() - next);
       gateway.send_rows(script.rows.view().slice(next, count).values);
@@ -86,7 +86,7 @@ void play_on(const DemoScript& script, const Address& address, const std::future
 }
 
 void consume(const DemoScript& script, const Address& address, Scene& scene) {
-  Consumer consumer(address, stream_name, 0, {.later = {}});
+  Consumer consumer({{address}}, stream_name, 0, {.later = {}});
   for (std::uint64_t next_row = 0; next_row < script.total_rows();) {
     const v1::Publication& publication = consumer.next();
     if (!publication.has_vectors()) continue;

@@ -6,6 +6,7 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/server.h"
+#include "daemon/service_manager.h"
 
 namespace mife {
 namespace {
@@ -21,21 +22,29 @@ void raise_descriptor_limit() {
 }  // namespace
 
 void serve(const ServeOptions& options) {
-  Settings settings = options.config ? load_settings(*options.config) : Settings();
-  settings.threads = options.threads.value_or(settings.threads);
+  const auto load = [options] {
+    Settings settings = options.config ? load_settings(*options.config) : Settings();
+    settings.threads = options.threads.value_or(settings.threads);
+    return settings;
+  };
+  Settings settings = load();
   if (options.check) {
     print(fmt::format("{}: ok\n", options.config.value_or("the default settings")));
     return;
   }
+  log_to_suit_the_journal();
   raise_descriptor_limit();
+  std::ignore = std::signal(SIGHUP, SIG_IGN);   // Until the daemon can reload.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the daemon.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is to be a full disk like any other.
   Server server(std::move(settings), options.relearn);
   server.stop_on_signals();
+  server.reload_with(load);
   const ListenSettings addresses = server.addresses();
   spdlog::info("listening for ingest on {}", addresses.ingest.text());
   spdlog::info("listening for publish on {}", addresses.publish.text());
   spdlog::info("listening for http on {}", addresses.http.text());
+  notify_ready("Serving");
   server.run();
   spdlog::info("stopped");
 }

@@ -51,7 +51,7 @@ class StreamSample : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> fetch_stream_sample(const Address& http, const std::string& stream,
+std::unique_ptr<RowSource> fetch_stream_sample(const Remote& http, const std::string& stream,
                                                const std::optional<std::string>& label) {
   check_stream_name(stream);
   v1::Sample sample;

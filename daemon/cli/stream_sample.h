@@ -3,13 +3,13 @@
 #include <memory>
 
 #include "daemon/table/row_source.h"
-#include "proto/address.h"
+#include "proto/client/remote.h"
 
 namespace mife {
 
 // A running stream's history sample. The daemon only copies it, and the work is done here.
 // `label` overrides the one in the stream's settings.
-std::unique_ptr<RowSource> fetch_stream_sample(const Address& http, const std::string& stream,
+std::unique_ptr<RowSource> fetch_stream_sample(const Remote& http, const std::string& stream,
                                                const std::optional<std::string>& label);
 
 }  // namespace mife

@@ -14,13 +14,14 @@ namespace mife {
 
 namespace http = boost::beast::http;
 
-std::string http_request(const Address& address, std::string_view method, const std::string& target,
+std::string http_request(Remote remote, std::string_view method, const std::string& target,
                          const std::string& body) {
   constexpr std::chrono::minutes patience(2);  // A wide stream's worker may be deep in a window.
   http::request<http::string_body> request(http::string_to_verb(method), target, 11, body);
-  request.set(http::field::host, address.text());
+  Connection connection(remote);
+  request.set(http::field::host, connection.peer());
+  if (!remote.token.empty()) request.set(http::field::authorization, "Bearer " + remote.token);
   request.prepare_payload();
-  Connection connection(address);
   connection.send((std::ostringstream() << request).str());
 
   http::response_parser<http::string_body> parser;
@@ -31,7 +32,7 @@ std::string http_request(const Address& address, std::string_view method, const 
     while (!error && !unparsed.empty() && !parser.is_done())
       unparsed.erase(0, parser.put(boost::asio::buffer(unparsed), error));
     if (error && error != http::error::need_more)
-      throw Refused(address.text() + " is not the daemon's HTTP port");
+      throw Refused(connection.peer() + " is not the daemon's HTTP port");
   }
   std::string answer = std::move(parser.get().body());
   if (http::to_status_class(parser.get().result()) == http::status_class::successful) return answer;

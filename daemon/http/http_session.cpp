@@ -1,7 +1,9 @@
 #include "daemon/net/sessions.h"
 
+#include <absl/strings/escaping.h>
+
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <boost/url/parse.hpp>
@@ -24,6 +26,9 @@ std::string text_of(const HttpReply& reply, bool keep_alive) {
   http::response<http::string_body> response(static_cast<http::status>(reply.status), 11, reply.body);
   if (!reply.body.empty()) response.set(http::field::content_type, std::string(reply.content_type));
   if (reply.status == 503) response.set(http::field::retry_after, "1");
+  if (reply.status == 401)
+    response.set(http::field::www_authenticate, R"(Basic realm="mife: the password is the token")");
+  response.set("Cross-Origin-Resource-Policy", "same-origin");
   response.set("X-Content-Type-Options", "nosniff");
   response.set("Content-Security-Policy",
                "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
@@ -36,11 +41,9 @@ std::string text_of(const HttpReply& reply, bool keep_alive) {
 }
 
 std::optional<Refusal> refusal_in(const HttpReply& reply) {
-  static const std::map<unsigned, Refusal> reasons{{403, Refusal::forbidden},
-                                                   {404, Refusal::not_found},
-                                                   {409, Refusal::misfit},
-                                                   {413, Refusal::oversized},
-                                                   {503, Refusal::unavailable}};
+  static const std::map<unsigned, Refusal> reasons{
+      {401, Refusal::unauthenticated}, {403, Refusal::forbidden}, {404, Refusal::not_found},
+      {409, Refusal::misfit},          {413, Refusal::oversized}, {503, Refusal::unavailable}};
   if (reply.status < 400 || reply.is_report) return std::nullopt;
   return reply.reason.value_or(reasons.contains(reply.status) ? reasons.at(reply.status)
                                                               : Refusal::malformed);
@@ -54,6 +57,15 @@ bool names_this_machine(const std::string& host_header) {
   error_code not_numeric;
   asio::ip::make_address(host, not_numeric);
   return host == "localhost" || !not_numeric;
+}
+
+// Influx clients give it as "Token T", "Token USER:T", a Basic password, or the parameter p.
+std::string token_in(const std::string& authorization, const HttpRequest& request) {
+  if (authorization.empty()) return request.parameter("p");
+  std::string secret = authorization.substr(authorization.rfind(' ') + 1);
+  if (boost::beast::iequals(authorization.substr(0, 6), "Basic "))
+    absl::Base64Unescape(std::string(secret), &secret);
+  return secret.substr(secret.rfind(':') + 1);
 }
 
 class HttpSession : public Session {
@@ -84,37 +96,74 @@ class HttpSession : public Session {
 
  private:
   std::string refusal(const std::string& reason) const override {
-    return text_of({503, reason + "\n"}, false);
+    return text_of({link().is_spoken_to_in_the_clear() ? 400U : 503U, reason + "\n"}, false);
   }
 
   awaitable<void> take_request() {
     keep_alive_ = false;
     Parser parser;
     parser.body_limit(max_body_bytes);
-    auto [error, bytes] = co_await http::async_read_header(socket(), buffer_, parser, as_result);
-    if (!error && !is_allowed(parser.get())) co_return;
+    error_code error = co_await parse_until(parser, &Parser::is_header_done);
+    if (!error && !admit(parser)) co_return;
     if (!error && !parser.is_done()) {
       co_await wait_for_room(parser.content_length().value_or(max_body_bytes / 4));
       close_after(1min);
       if (parser.get()[http::field::expect] == "100-continue")
         co_await write(std::string("HTTP/1.1 100 Continue\r\n\r\n"));
-      std::tie(error, bytes) = co_await http::async_read(socket(), buffer_, parser, as_result);
+      error = co_await parse_until(parser, &Parser::is_done);
     }
     if (error == http::error::body_limit) reply_ = {413, "the body is larger than the limit of 16 MiB\n"};
     if (error && error != http::error::body_limit && parser.got_some())
       reply_ = {400, "bad request: " + error.message() + "\n"};
     if (error) co_return;
-    keep_alive_ = parser.keep_alive();
-    co_await answer(parser.release());
+    // A peer with no token may ask for the health, but cannot keep its connection.
+    keep_alive_ = parser.keep_alive() && services_.settings.access.knows(request_.credential);
+    request_.body = std::move(parser.get().body());
+    co_await answer();
   }
 
-  bool is_allowed(const http::request<http::string_body>& request) {
-    const std::string host = request[http::field::host];
-    const std::string origin = request[http::field::origin];
-    if (socket().local_endpoint().address().is_loopback() && !names_this_machine(host)) {
+  awaitable<error_code> parse_until(Parser& parser, bool (http::basic_parser<true>::*is_done)() const) {
+    for (;;) {
+      error_code error;
+      while (!error && buffer_.size() > 0 && !(parser.*is_done)())
+        buffer_.consume(parser.put(buffer_.data(), error));
+      if (error != http::error::need_more && (error || (parser.*is_done)())) co_return error;
+      if (buffer_.size() > FrameReader::read_ahead_bytes) co_return http::error::buffer_overflow;
+      const auto space = buffer_.prepare(parser.is_header_done() ? FrameReader::read_ahead_bytes : 4096);
+      const auto [failure, bytes] =
+          co_await link().read_some({static_cast<char*>(space.data()), space.size()});
+      buffer_.commit(bytes);
+      if (failure) co_return failure;
+    }
+  }
+
+  // Reads the header into `request_`, or else refuses it before its body is read.
+  bool admit(const Parser& parser) {
+    const auto& message = parser.get();
+    const auto target = boost::urls::parse_origin_form(message.target());
+    if (!target) {
+      reply_ = {400, "bad request: its address cannot be read\n"};
+      return false;
+    }
+    request_ = {.method = message.method_string(),
+                .path = target->path(),
+                .encoding = message[http::field::content_encoding],
+                .peer_host = peer().host};
+    for (const auto& parameter : target->params()) request_.query[parameter.key] = parameter.value;
+    request_.credential = credential_of(token_in(message[http::field::authorization], request_));
+    const std::string host = message[http::field::host];
+    const std::string origin = message[http::field::origin];
+    const bool is_embedded =
+        message["Sec-Fetch-Site"].ends_with("-site") && message["Sec-Fetch-Mode"] != "navigate";
+    // With TLS, the certificate already keeps a page from passing this port off as its own.
+    if (!link().is_secure() && socket().local_endpoint().address().is_loopback() &&
+        !names_this_machine(host)) {
       reply_ = {403, "on loopback, the Host header must be localhost or an IP address\n"};
-    } else if (!origin.empty() && !origin.ends_with("://" + host)) {
+    } else if (is_embedded || (!origin.empty() && !origin.ends_with("://" + host))) {
       reply_ = {403, "requests from other web pages are refused\n"};
+    } else if (!services_.settings.access.knows(request_.credential) &&
+               !(is_open_to_all(request_) && parser.is_done())) {
+      reply_ = {401, std::string(unknown_token) + "\n"};
     }
     return reply_.status == 0;
   }
@@ -126,23 +175,12 @@ class HttpSession : public Session {
     while (!pass_->is_open() && socket().is_open()) co_await news_.wait(1s);
   }
 
-  awaitable<void> answer(http::request<http::string_body> message) {
-    const auto target = boost::urls::parse_origin_form(message.target());
-    if (!target) {
-      reply_ = {400, "bad request: its address cannot be read\n"};
-      co_return;
-    }
-    HttpRequest request{.method = message.method_string(),
-                        .path = target->path(),
-                        .encoding = message[http::field::content_encoding],
-                        .body = std::move(message.body()),
-                        .peer_host = peer().host};
-    for (const auto& parameter : target->params()) request.query[parameter.key] = parameter.value;
+  awaitable<void> answer() {
     is_answering_ = true;
-    route(request, services_, respond_to(++requests_));
+    route(request_, services_, respond_to(++requests_));
     // Telegraf gives up after 5 s. A write that it sends again is harmless, as readings carry their times.
-    const auto deadline = std::chrono::steady_clock::now() + (request.path.ends_with("/write") ? 4s : 100s);
-    request = {};
+    const auto deadline = std::chrono::steady_clock::now() + (request_.path.ends_with("/write") ? 4s : 100s);
+    request_ = {};
     close_after(2min);
     while (reply_.status == 0 && std::chrono::steady_clock::now() < deadline)
       co_await news_.wait(deadline - std::chrono::steady_clock::now());
@@ -163,6 +201,7 @@ class HttpSession : public Session {
   boost::beast::flat_buffer buffer_;
   Signal news_{socket().get_executor()};
   std::unique_ptr<FrameGate::Pass> pass_;
+  HttpRequest request_;
   HttpReply reply_;
   std::uint64_t requests_ = 0;
   bool keep_alive_ = true;

@@ -6,8 +6,8 @@
 #include "daemon/decode/inflate.h"
 #include "daemon/decode/line_protocol.h"
 #include "daemon/http/json.h"
+#include "daemon/net/services.h"
 #include "daemon/stream/clock.h"
-#include "daemon/stream/registry.h"
 #include "proto/framing.h"
 #include "proto/names.h"
 
@@ -16,7 +16,9 @@ namespace {
 
 // Version 1 clients read "error", and version 2 clients the other two.
 HttpReply failure(unsigned status, const std::string& message) {
-  const char* code = status == 503 ? "unavailable" : status == 413 ? "request too large" : "invalid";
+  static const std::map<unsigned, const char*> codes{
+      {403, "forbidden"}, {413, "request too large"}, {503, "unavailable"}};
+  const char* code = codes.contains(status) ? codes.at(status) : "invalid";
   return json_reply({{"code", code}, {"message", message}, {"error", message}}, status);
 }
 
@@ -63,12 +65,14 @@ void write(const HttpRequest& request, const std::string& name, Registry& regist
 
 }  // namespace
 
-void write_line_protocol(const HttpRequest& request, Registry& registry, const Respond& respond) {
+void write_line_protocol(const HttpRequest& request, Services& services, const Respond& respond) {
   // A bucket may be spelled DATABASE/RETENTION_POLICY.
-  const std::string name = request.parameter("db", request.parameter("bucket"));
+  const std::string bucket = request.parameter("db", request.parameter("bucket"));
+  const std::string name = bucket.substr(0, bucket.find('/'));
   if (name.empty()) return respond(failure(400, "name the stream with db= or bucket="));
   try {
-    write(request, name.substr(0, name.find('/')), registry, respond);
+    services.settings.access.require(request.credential, Right::ingest, name);
+    write(request, name, services.registry, respond);
   } catch (const BadValue& rule) {
     respond(failure(400, fmt::format("precision must be {}", rule.what())));
   } catch (const std::length_error& problem) {
@@ -76,7 +80,7 @@ void write_line_protocol(const HttpRequest& request, Registry& registry, const R
   } catch (const BadCompression& problem) {
     respond(failure(400, fmt::format("unable to parse the body: {}", problem.what())));
   } catch (const ProtocolError& problem) {
-    HttpReply reply = failure(400, problem.what());
+    HttpReply reply = failure(problem.reason == Refusal::forbidden ? 403 : 400, problem.what());
     reply.reason = problem.reason;
     respond(std::move(reply));
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "config/access.h"
 #include "proto/refusal.h"
 
 namespace mife {
@@ -20,6 +21,7 @@ struct HttpRequest {
   std::string encoding;
   std::string body;
   std::string peer_host;
+  Credential credential{};
 
   std::string parameter(const std::string& name, const std::string& otherwise = "") const {
     const auto found = query.find(name);
@@ -36,6 +38,11 @@ struct HttpReply {
 };
 
 using Respond = std::function<void(HttpReply)>;
+
+// Whether it needs no token.
+inline bool is_open_to_all(const HttpRequest& request) {
+  return request.path == "/ping" || request.path == "/healthz";
+}
 
 // Responds at once or later, on the network thread.
 void route(const HttpRequest& request, Services& services, const Respond& respond);

@@ -39,6 +39,13 @@ class GatewaySession : public Session {
     stop_reading();
   }
 
+  void reconsider() override {
+    if (!sender_ || services_.settings.access.allows(credential_, Right::ingest, sender_->stream().name()))
+      return;
+    error_.emplace(Refusal::forbidden, "the token has lost its right to this stream");
+    stop_reading();
+  }
+
  private:
   std::string refusal(const std::string& reason) const override {
     v1::IngestReply reply;
@@ -52,6 +59,7 @@ class GatewaySession : public Session {
     auto bytes = co_await read_message();
     if (!bytes) co_return;
     start(send_replies(greet(*bytes)));
+    pass_.reset();
     reader().set_max_bytes(max_frame_bytes);
     reader().shrink();
     close_after(first_request_patience);
@@ -63,14 +71,14 @@ class GatewaySession : public Session {
       pass_.reset();
       if (error_code gone; socket().available(gone) == 0) reader().shrink();
       check_stream();
-      if (was_released_) break;
+      if (was_released_ || error_) break;
     }
   }
 
   awaitable<void> make_room_for(std::size_t frame_bytes) override {
-    if (!sender_ || pass_ || frame_bytes <= FrameReader::read_ahead_bytes) co_return;
-    pass_ = std::make_unique<FrameGate::Pass>(sender_->stream().frame_gate(), frame_bytes,
-                                              Task([this] { admitted_.notify(); }));
+    if (pass_ || frame_bytes <= FrameReader::read_ahead_bytes) co_return;
+    pass_ = std::make_unique<FrameGate::Pass>(sender_ ? sender_->stream().frame_gate() : services_.greetings,
+                                              frame_bytes, Task([this] { admitted_.notify(); }));
     while (!pass_->is_open() && !has_stopped_reading()) co_await admitted_.wait(1s);
   }
 
@@ -79,6 +87,8 @@ class GatewaySession : public Session {
     v1::IngestRequest request;
     parse_message(bytes, request);
     if (!request.has_hello()) throw ProtocolError("the first request must be Hello");
+    credential_ = credential_of(request.hello().token());
+    services_.settings.access.require(credential_, Right::ingest, request.hello().stream());
     sender_ =
         std::make_unique<Sender>(request.hello(), peer().host, services_.registry, services_.senders, [this] {
           error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
@@ -136,6 +146,7 @@ class GatewaySession : public Session {
   }
 
   Services& services_;
+  Credential credential_{};
   std::unique_ptr<Sender> sender_;
   Signal admitted_{socket().get_executor()};
   Signal reply_due_{socket().get_executor()};

@@ -1,6 +1,7 @@
 #include "daemon/mqtt/mqtt_client.h"
 
 #include <mosquitto.h>
+#include <openssl/x509.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -28,6 +29,17 @@ mosquitto* new_client(const MqttSettings& settings, void* owner) {
   return client;
 }
 
+void use_tls(mosquitto* client, const TlsFiles& files) {
+  const auto or_null = [](const std::filesystem::path& path) {
+    return path.empty() ? nullptr : path.c_str();
+  };
+  // The library takes a certificate only together with some authority.
+  const char* system_folder = files.ca.empty() ? X509_get_default_cert_dir() : nullptr;
+  if (mosquitto_tls_set(client, or_null(files.ca), system_folder, or_null(files.certificate),
+                        or_null(files.key), nullptr) != MOSQ_ERR_SUCCESS)
+    throw std::runtime_error("the TLS files of an MQTT subscription cannot be read");
+}
+
 std::string describe(int outcome) {
   return outcome == MOSQ_ERR_ERRNO ? std::generic_category().message(errno) : mosquitto_strerror(outcome);
 }
@@ -42,6 +54,7 @@ MqttClient::MqttClient(MqttSettings settings, Handlers handlers)
     mosquitto_username_pw_set(client_.get(), settings_.username.c_str(),
                               settings_.password.empty() ? nullptr : settings_.password.c_str());
   }
+  if (settings_.tls) use_tls(client_.get(), *settings_.tls);
   set_callbacks();
 }
 
@@ -52,6 +65,12 @@ void MqttClient::start() {
 MqttClient::~MqttClient() = default;
 
 void MqttClient::set_callbacks() {
+  // Only its log says why TLS failed.
+  mosquitto_log_callback_set(
+      client_.get(), !settings_.tls ? nullptr : +[](mosquitto*, void* owner, int level, const char* text) {
+        auto& self = *static_cast<MqttClient*>(owner);
+        if (level == MOSQ_LOG_ERR && self.refusal_.empty()) self.refusal_ = text;
+      });
   mosquitto_connect_callback_set(client_.get(), [](mosquitto* client, void* owner, int answer) {
     auto& self = *static_cast<MqttClient*>(owner);
     if (answer != 0) self.refusal_ = mosquitto_connack_string(answer);

@@ -28,9 +28,9 @@ MqttSource::MqttSource(const MqttSettings& settings, Stream& stream, Executor ne
 
 void MqttSource::request_stop() {
   client_->request_stop();
-  const std::scoped_lock lock(mutex_);
-  is_stopping_ = true;
-  has_room_.notify_all();
+  const std::scoped_lock lock(room_->mutex);
+  room_->is_stopping = true;
+  room_->changed.notify_all();
 }
 
 void MqttSource::take_message(std::string_view topic, std::string_view body) {
@@ -63,15 +63,15 @@ void MqttSource::hand_over(Decoded decoded, const std::string& source, std::stri
   decoded.readings.source = source;
   decoded.readings.is_connectionless = settings_.format != MqttSettings::Format::sparkplug;
   {
-    std::unique_lock lock(mutex_);
-    has_room_.wait(lock, [this] { return handed_over_ < max_handed_over || is_stopping_; });
-    ++handed_over_;
+    std::unique_lock lock(room_->mutex);
+    room_->changed.wait(lock, [this] { return room_->handed_over < max_handed_over || room_->is_stopping; });
+    ++room_->handed_over;
   }
   network_([this, message = std::make_shared<Decoded>(std::move(decoded))] {
-    stream_.submit_decoded(std::move(*message), {.durable = [this] {
-                             const std::scoped_lock lock(mutex_);
-                             --handed_over_;
-                             has_room_.notify_one();
+    stream_.submit_decoded(std::move(*message), {.durable = [room = room_] {
+                             const std::scoped_lock lock(room->mutex);
+                             --room->handed_over;
+                             room->changed.notify_one();
                            }});
   });
 }

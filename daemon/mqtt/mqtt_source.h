@@ -20,6 +20,8 @@ class MqttSource {
   void request_stop();
   void join() { client_->join(); }
 
+  Stream& stream() const { return stream_; }
+
  private:
   void take_message(std::string_view topic, std::string_view body);
   void take_connection(const std::string& problem);
@@ -31,10 +33,14 @@ class MqttSource {
   SparkplugDecoder sparkplug_;
   bool was_connected_ = false;
 
-  std::mutex mutex_;
-  std::condition_variable has_room_;
-  std::size_t handed_over_ = 0;  // Messages that are not yet durable.
-  bool is_stopping_ = false;
+  // A stream may report a message as durable after its source has gone.
+  struct Room {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::size_t handed_over = 0;  // Messages that are not yet durable.
+    bool is_stopping = false;
+  };
+  std::shared_ptr<Room> room_ = std::make_shared<Room>();
   std::unique_ptr<MqttClient> client_;
 };
 

@@ -1,26 +1,28 @@
 #include "daemon/net/listener.h"
 
+#include "daemon/net/services.h"
 #include "daemon/net/throttled_log.h"
 
 namespace mife {
 namespace {
 
-tcp::acceptor bind(asio::io_context& context, const Address& address, std::string_view setting) {
+tcp::acceptor bind(asio::io_context& context, const Address& address, Port port) {
   try {
     return {context,
             tcp::resolver(context).resolve(address.host, std::to_string(address.port)).begin()->endpoint()};
   } catch (const boost::system::system_error& error) {
-    throw std::runtime_error("cannot listen on " + address.text() + " (" + std::string(setting) +
+    throw std::runtime_error("cannot listen on " + address.text() + " (listen." +
+                             std::string(port_names.at(static_cast<std::size_t>(port))) +
                              "): " + error.code().message());
   }
 }
 
 }  // namespace
 
-Listener::Listener(asio::io_context& context, const Address& address, std::string_view setting,
-                   Services& services, MakeSession make_session)
-    : acceptor_(bind(context, address, setting)),
+Listener::Listener(asio::io_context& context, Port port, Services& services, MakeSession make_session)
+    : acceptor_(bind(context, services.settings.listen.of(port), port)),
       address_{acceptor_.local_endpoint().address().to_string(), acceptor_.local_endpoint().port()},
+      port_(port),
       services_(services),
       make_session_(make_session) {
   spawn(context.get_executor(), accept());
@@ -39,12 +41,15 @@ awaitable<void> Listener::accept() {
       continue;
     }
     const auto session = make_session_(std::move(socket), services_);
+    const TlsContext* tls = services_.settings.access.tls_of(port_);
     if (open_sessions() < max_sessions) {
       sessions_.push_back(session);
-      spawn(acceptor_.get_executor(), session->run(), session);
+      spawn(acceptor_.get_executor(), session->serve(tls != nullptr ? std::optional(*tls) : std::nullopt),
+            session);
     } else {
-      session->turn_away(address_.text() + " has its limit of " + std::to_string(max_sessions) +
-                         " connections");
+      session->turn_away(
+          address_.text() + " has its limit of " + std::to_string(max_sessions) + " connections",
+          tls != nullptr);
     }
   }
 }
@@ -53,15 +58,9 @@ void Listener::stop_accepting() {
   acceptor_.close();
 }
 
-void Listener::wind_down_sessions() {
+void Listener::for_each(void (Session::*action)()) {
   for (const auto& weak : sessions_) {
-    if (const auto session = weak.lock()) session->wind_down();
-  }
-}
-
-void Listener::close_sessions() {
-  for (const auto& weak : sessions_) {
-    if (const auto session = weak.lock()) session->close();
+    if (const auto session = weak.lock()) ((*session).*action)();
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 #include <vector>
 
+#include "config/access.h"
 #include "daemon/net/sessions.h"
 #include "proto/address.h"
 
@@ -16,15 +16,13 @@ class Listener {
 
   using MakeSession = std::shared_ptr<Session> (*)(tcp::socket, Services&);
 
-  // Binds at once. `setting` names the port in the error if that fails.
-  Listener(asio::io_context& context, const Address& address, std::string_view setting, Services& services,
-           MakeSession make_session);
+  // Binds at once.
+  Listener(asio::io_context& context, Port port, Services& services, MakeSession make_session);
 
   const Address& address() const { return address_; }
 
   void stop_accepting();
-  void wind_down_sessions();
-  void close_sessions();
+  void for_each(void (Session::*action)());
   std::size_t open_sessions();
 
  private:
@@ -32,6 +30,7 @@ class Listener {
 
   tcp::acceptor acceptor_;
   Address address_;
+  Port port_;
   Services& services_;
   MakeSession make_session_;
   std::vector<std::weak_ptr<Session>> sessions_;

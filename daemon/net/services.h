@@ -16,12 +16,15 @@ using ConnectedSenders = std::map<const Stream*, std::set<Sender*>>;
 
 // What the sessions share. Network thread only.
 struct Services {
+  const Settings& settings;
   Registry& registry;
   ConnectedSenders senders;
   FrameGate http_bodies;
+  FrameGate greetings;
   Refusals ingest_refusals{"ingest"};
   Refusals publish_refusals{"publish"};
   Refusals http_refusals{"http"};
+  std::vector<std::string> reload_problems;  // Of the last reload.
 };
 
 }  // namespace mife

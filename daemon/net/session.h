@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "daemon/net/asio.h"
+#include "daemon/net/link.h"
 #include "daemon/status/refusals.h"
 #include "proto/address.h"
 #include "proto/framing.h"
@@ -21,17 +21,22 @@ class Session : public std::enable_shared_from_this<Session> {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  virtual awaitable<void> run() = 0;
+  awaitable<void> serve(std::optional<TlsContext> tls);
+
+  // The settings have changed, and may no longer let this peer in.
+  virtual void reconsider() {}
 
   // The daemon is stopping: finish what is owed to the peer, and end.
   virtual void wind_down() { close(); }
 
-  // In place of `run`: says why, as far as that goes without waiting, and closes.
-  void turn_away(const std::string& reason);
+  // In place of `serve`: says why, as far as that goes without waiting, and closes.
+  void turn_away(const std::string& reason, bool expects_tls);
 
-  void close();
+  void close() { link_.close(); }
 
  protected:
+  virtual awaitable<void> run() = 0;
+
   // The bytes that tell this kind of peer that it is refused.
   virtual std::string refusal(const std::string& reason) const = 0;
 
@@ -47,8 +52,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Nothing at the end of the input. Throws ProtocolError on a bad frame, or when time runs out.
   awaitable<std::optional<std::string_view>> read_message();
-  awaitable<bool> write(std::vector<std::string_view> frames);
-  awaitable<bool> write(std::string frame);
+  awaitable<bool> write(std::vector<std::string_view> frames) { return link_.write(std::move(frames)); }
+  awaitable<bool> write(std::string frame) { return link_.write(std::move(frame)); }
 
   // Closing with unread input resets the connection, which could destroy the last reply on its way.
   awaitable<void> close_gently();
@@ -59,8 +64,10 @@ class Session : public std::enable_shared_from_this<Session> {
   void close_after(std::chrono::nanoseconds patience);
   void cancel_deadline() { deadline_.expires_at(asio::steady_timer::time_point::max()); }
 
-  void start(awaitable<void> work) { spawn(socket_.get_executor(), std::move(work), shared_from_this()); }
-  tcp::socket& socket() { return socket_; }
+  void start(awaitable<void> work) { spawn(socket().get_executor(), std::move(work), shared_from_this()); }
+  tcp::socket& socket() { return link_.socket(); }
+  Link& link() { return link_; }
+  const Link& link() const { return link_; }
   const Address& peer() const { return peer_; }
   FrameReader& reader() { return reader_; }
 
@@ -68,12 +75,11 @@ class Session : public std::enable_shared_from_this<Session> {
   bool has_deadline() const { return deadline_.expiry() != asio::steady_timer::time_point::max(); }
   void at_deadline(std::chrono::nanoseconds patience, void (*action)(Session&));
 
-  tcp::socket socket_;
+  Link link_;
   Address peer_;
   Refusals& refusals_;
   FrameReader reader_;
   asio::steady_timer deadline_;
-  asio::cancellation_signal cancel_read_;
   bool reading_stopped_ = false;
   bool timed_out_ = false;
 };

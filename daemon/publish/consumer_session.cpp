@@ -13,7 +13,9 @@ constexpr std::chrono::seconds heartbeat_interval(2);
 class ConsumerSession : public Session {
  public:
   ConsumerSession(tcp::socket connection, Services& services)
-      : Session(std::move(connection), services.publish_refusals), registry_(services.registry) {}
+      : Session(std::move(connection), services.publish_refusals),
+        registry_(services.registry),
+        access_(services.settings.access) {}
 
   ~ConsumerSession() override {
     if (feed_) feed_->unwatch(&row_);
@@ -44,6 +46,10 @@ class ConsumerSession : public Session {
     news_.notify();
   }
 
+  void reconsider() override {
+    if (feed_ && !access_.allows(credential_, Right::subscribe, stream_)) close();
+  }
+
  private:
   std::string refusal(const std::string& reason) const override {
     v1::Publication publication;
@@ -54,6 +60,9 @@ class ConsumerSession : public Session {
   void subscribe(std::string_view bytes) {
     v1::Subscribe request;
     parse_message(bytes, request);
+    credential_ = credential_of(request.token());
+    stream_ = request.stream();
+    access_.require(credential_, Right::subscribe, stream_);
     feed_ = registry_.feed(request.stream());
     row_ = request.has_from_row() ? request.from_row() : feed_->next_row();
     check_position(request);
@@ -142,6 +151,9 @@ class ConsumerSession : public Session {
   }
 
   Registry& registry_;
+  const Access& access_;
+  Credential credential_{};
+  std::string stream_;
   std::shared_ptr<Feed> feed_;
   std::uint64_t row_ = 0;
   Signal news_{socket().get_executor()};

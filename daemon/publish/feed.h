@@ -28,6 +28,7 @@ class Feed {
       : first_epoch_(first_epoch), epoch_(first_epoch), recent_bytes_(recent_bytes) {}
 
   void attach(AsyncLog& log, std::uint64_t epoch, std::span<const Chunk> unlogged, std::uint64_t next_row);
+  void keep_recent(std::size_t bytes) { recent_bytes_ = bytes; }
   void detach() { log_ = nullptr; }
 
   void append(const Chunk& chunk);

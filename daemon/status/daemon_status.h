@@ -12,6 +12,8 @@ struct DaemonStatus {
   std::vector<StreamStatus> streams;
   std::vector<Refusals> ports;
   std::vector<std::string> awaited_streams;
+  std::vector<std::string> reload_problems;
+  bool shows_details = true;  // Texts about the whole daemon, which may name any stream or peer.
 };
 
 // Its three forms. Users' text stays text in each.

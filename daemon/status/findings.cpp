@@ -174,6 +174,8 @@ Findings findings_of(const DaemonStatus& status) {
                      "consumers wait for streams that no gateway has sent to: " +
                          some_of(awaited_streams, awaited_streams.size())});
   }
+  if (!status.shows_details) return found;
+  for (const std::string& problem : status.reload_problems) found.push_back({warning, "reload", problem});
   for (const Refusals& refusals : status.ports) {
     for (const Refusals::Tally& tally : refusals.by_reason) {
       if (tally.count == 0 || Clock::now() - tally.last > recently) continue;

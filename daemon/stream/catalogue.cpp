@@ -24,6 +24,11 @@ void Catalogue::redefine(StreamDefinition definition) {
   reserve();
 }
 
+void Catalogue::choose(std::vector<std::string> chosen) {
+  chosen_ = std::move(chosen);
+  std::erase_if(columns_, [](const auto& entry) { return entry.second == no_column; });
+}
+
 void Catalogue::reserve() {
   memory_.model_bytes -=
       std::exchange(reserved_bytes_, model_bytes(definition_.tag_count(), definition_.settings));

@@ -35,6 +35,7 @@ class Catalogue {
 
   const StreamDefinition& definition() const { return definition_; }
   void redefine(StreamDefinition definition);
+  void choose(std::vector<std::string> chosen);
 
   // Throws ProtocolError if the stream takes the other kind.
   void claim(StreamDefinition::Input input);

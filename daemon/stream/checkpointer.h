@@ -32,6 +32,7 @@ class Checkpointer {
   void take(Draft draft, const RunTable& runs);
   void advance();
 
+  void set_least_journal(std::size_t bytes) { least_journal_bytes_ = bytes; }
   void make_due() { is_urgent_ = true; }
   void retry() { may_begin_ = true; }
 

@@ -20,6 +20,12 @@ std::uint64_t draw_first_epoch() {
   return std::uniform_int_distribution<std::uint64_t>(1, std::uint64_t{1} << 62U)(entropy);
 }
 
+StreamDefinition wanted_for(const StreamDefinition& had, const StreamSettings& settings) {
+  StreamDefinition wanted = settings.definition(had.columns);
+  wanted.input = had.input;
+  return wanted;
+}
+
 }  // namespace
 
 Registry::Registry(const Settings& settings, Threads threads, Store* store)
@@ -36,7 +42,7 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
     starts[index] = recover(store_->open(names[index], retention_of(names[index])), threads_.parallel);
   });
   // Nothing is changed until every stream is known to fit.
-  std::vector<std::pair<Stream*, Event>> changes;
+  std::vector<std::pair<Stream*, bool>> resumed;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string& name = names[index];
     if (!starts[index].state) {
@@ -47,8 +53,7 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
       continue;
     }
     const Pipeline& stored = starts[index].state->pipeline;
-    StreamDefinition wanted = settings_.of_stream(name).definition(stored.definition().columns);
-    wanted.input = stored.definition().input;
+    const StreamDefinition wanted = wanted_for(stored.definition(), settings_.of_stream(name));
     const bool restarts = std::ranges::count(relearn, name) > 0;
     if (const auto problem = misfit(stored.definition(), stored.status().width, wanted);
         problem && !restarts) {
@@ -60,22 +65,43 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
     }
     check_room(name, wanted);
     spdlog::info("stream {}: resumed at row {}", name, stored.windows().rows_in());
-    Stream& stream = add(name, std::move(starts[index]));
-    const StreamDefinition& had = stream.catalogue().definition();
-    if (restarts) {
-      changes.emplace_back(&stream, Restart{wanted});
-    } else if (had.settings != wanted.settings || had.assembly != wanted.assembly ||
-               !is_same(had.model, wanted.model)) {
-      if (had.settings.components != wanted.settings.components ||
-          had.settings.retain != wanted.settings.retain) {
-        spdlog::warn("stream {0}: the stored model keeps its width. `--relearn {0}` chooses it again", name);
-      }
-      changes.emplace_back(&stream, Retune{wanted.settings, wanted.assembly, wanted.model});
-    }
-    if (had.input == StreamDefinition::Input::readings)
-      changes.emplace_back(&stream, Tick{now_ns(), Tick::Kind::restarted});
+    resumed.emplace_back(&add(name, std::move(starts[index])), restarts);
   }
-  for (auto& [stream, event] : changes) stream->submit({std::move(event)});
+  for (const auto& [stream, restarts] : resumed) resume(*stream, restarts);
+}
+
+void Registry::resume(Stream& stream, bool restarts) const {
+  const StreamDefinition& had = stream.catalogue().definition();
+  if (restarts) stream.submit({Restart{wanted_for(had, settings_.of_stream(stream.name()))}});
+  stream.retune();
+  if (had.input == StreamDefinition::Input::readings) stream.submit({Tick{now_ns(), Tick::Kind::restarted}});
+}
+
+std::vector<std::string> Registry::keep_misfits_as_they_are(Settings& wanted) const {
+  std::vector<std::string> problems;
+  std::size_t bytes = memory_.model_bytes;
+  for (const auto& [name, stream] : streams_) {
+    const StreamDefinition& had = stream->catalogue().definition();
+    const StreamDefinition asked = wanted_for(had, wanted.of_stream(name));
+    const std::size_t had_bytes = model_bytes(had.tag_count(), had.settings);
+    const std::size_t asked_bytes = model_bytes(had.tag_count(), asked.settings);
+    auto problem = misfit(had, stream->status().work.model.width, asked);
+    if (problem) *problem += fmt::format(". That needs a restart with `--relearn {}`", name);
+    if (!problem && asked_bytes > had_bytes)
+      problem = memory_refusal(had.tag_count(), asked.settings, {wanted.memory_budget, bytes - had_bytes});
+    if (problem) {
+      problems.push_back(fmt::format("stream {} keeps its old settings: {}", name, *problem));
+      wanted.streams[name] = settings_.of_stream(name);
+    } else {
+      bytes += asked_bytes - had_bytes;
+    }
+  }
+  return problems;
+}
+
+void Registry::retune() {
+  memory_.budget_bytes = settings_.memory_budget;
+  for_each(&Stream::retune);
 }
 
 Stream& Registry::open(const std::string& name, const std::vector<std::string>& tags) {
@@ -146,6 +172,10 @@ void Registry::for_each(void (Stream::*action)()) {
 
 bool Registry::is_idle() const {
   return std::ranges::all_of(streams_, [](const auto& entry) { return entry.second->is_idle(); });
+}
+
+bool Registry::is_stuck() const {
+  return std::ranges::any_of(streams_, [](const auto& entry) { return entry.second->is_stuck(); });
 }
 
 std::vector<std::string> Registry::awaited() const {

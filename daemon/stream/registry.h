@@ -21,6 +21,10 @@ class Registry {
   // settings, unless it is among those to `relearn`, which start a new epoch.
   void recover_streams(const std::vector<std::string>& relearn = {});
 
+  // Before a reload: gives the streams that cannot take their new settings their old ones, and says why.
+  std::vector<std::string> keep_misfits_as_they_are(Settings& wanted) const;
+  void retune();  // After it.
+
   // For a sender that has these tags. Creates the stream, unless it exists.
   Stream& open(const std::string& name, const std::vector<std::string>& tags);
 
@@ -35,10 +39,12 @@ class Registry {
 
   void for_each(void (Stream::*action)());
   bool is_idle() const;
+  bool is_stuck() const;
   std::vector<StreamStatus> status() const;
   std::vector<std::string> awaited() const;  // Streams that have consumers, and do not exist.
 
  private:
+  void resume(Stream& stream, bool restarts) const;
   void check_room(const std::string& name, const StreamDefinition& definition);
   Stream& add(const std::string& name, StreamStart start);
   Retention retention_of(const std::string& name) const;

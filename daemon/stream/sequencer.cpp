@@ -54,7 +54,8 @@ bool Sequencer::admit(Waiting& waiting, BurstMeter::Time now) {
   }
   // Nothing is stored for a stream that has had no data.
   const bool is_data = entry.rows() > 0 || std::holds_alternative<Readings>(request.event) ||
-                       std::holds_alternative<NewTags>(request.event) || request.afterwards;
+                       std::holds_alternative<NewTags>(request.event) ||
+                       std::holds_alternative<Retune>(request.event) || request.afterwards;
   if (next_position_ == 0 && !is_data) return true;
   entry.position = next_position_;
   entry.rows_before = counters_.rows;

@@ -91,6 +91,21 @@ void Stream::submit(Request request, Sequencer::Replies replies) {
   advance();
 }
 
+void Stream::retune() {
+  const StreamSettings& wanted = settings_.of_stream(name_);
+  retention_ = {wanted.keep_bytes, wanted.keep_for};
+  catalogue_.choose(wanted.tags);
+  checkpointer_.set_least_journal(wanted.journal_bytes);
+  feed_->keep_recent(wanted.recent_bytes);
+  const StreamDefinition& had = catalogue_.definition();
+  if (had.settings == wanted.model && had.assembly == wanted.assembly &&
+      is_same(had.model, wanted.saved_model))
+    return;
+  if (had.settings.components != wanted.model.components || had.settings.retain != wanted.model.retain)
+    spdlog::warn("stream {}: a model keeps its width. `mife model reset` chooses it again", name_);
+  submit({Retune{wanted.model, wanted.assembly, wanted.saved_model}});
+}
+
 void Stream::ask(Question question, When when) {
   questions_.emplace(when == When::at_once ? 0 : journal_.durable_end(), std::move(question));
   advance();

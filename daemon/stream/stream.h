@@ -37,6 +37,9 @@ class Stream {
 
   void submit(Request request, Sequencer::Replies replies = {});
 
+  // Follows its settings as they are now. They must fit its model.
+  void retune();
+
   // These two are in stream_input.cpp. The first also submits the tags that are new.
   Catalogue::Match columns_for(std::span<const std::string> names);
   // Returns why readings were turned away, unless the settings simply do not choose them.
@@ -44,6 +47,7 @@ class Stream {
 
   void count_unused(const std::string& source, const std::string& reason, std::uint64_t count);
   void set_link(const std::string& name, const std::string& problem) { links_[name] = problem; }
+  void remove_link(const std::string& name) { links_.erase(name); }
 
   enum class When : std::uint8_t { at_once, after_what_is_acknowledged };
   void ask(Question question, When when);

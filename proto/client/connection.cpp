@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/write.hpp>
 
 #include "proto/framing.h"
 #include "proto/tcp_options.h"
@@ -17,20 +17,106 @@ namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
 
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t tls_piece_bytes = std::size_t{128} << 10U;
+
+}  // namespace
+
 struct Connection::State {
   std::string peer;
+  std::chrono::milliseconds send_patience = -1ms;  // For ever.
   asio::io_context context;
   tcp::socket socket{context};
+  std::optional<TlsCodec> tls;
+  std::string cipher;
+  bool has_answered = false;
   FrameReader reader;
 
-  // 0 if nothing came in time.
-  std::size_t read(std::span<char> space, std::chrono::milliseconds patience) {
-    pollfd readable{.fd = socket.native_handle(), .events = POLLIN};
-    if (poll(&readable, 1, static_cast<int>(patience.count())) == 0) return 0;
+  void connect(const Address& address, const Remote& remote) {
+    peer = address.text();
+    if (remote.addresses.size() > 1) send_patience = remote.silence();
     error_code error;
-    const std::size_t bytes = socket.read_some(asio::buffer(space.data(), space.size()), error);
-    check(error);
-    return bytes;
+    const auto endpoints = tcp::resolver(context).resolve(address.host, std::to_string(address.port), error);
+    if (!error) {
+      error = asio::error::timed_out;
+      asio::async_connect(socket, endpoints,
+                          [&error](error_code outcome, const tcp::endpoint&) { error = outcome; });
+      context.run_for(remote.silence() / 3);
+    }
+    if (error)
+      throw ConnectionLost(
+          fmt::format("cannot connect to {}: {}. Is `mife serve` running there?", peer, error.message()));
+    set_tcp_options(socket.native_handle());
+    socket.non_blocking(true);
+    if (!remote.tls) return;
+    tls.emplace(*remote.tls, address.host);
+    cipher.resize(tls_piece_bytes);
+    for (;;) {
+      const bool is_done = securely([this] { return tls->shake_hands(); });
+      write_raw(tls->take_output());
+      if (is_done) return;
+      if (!feed_tls(remote.silence())) check(asio::error::timed_out);
+    }
+  }
+
+  // A refused client certificate is told of after the handshake, in place of the first answer.
+  template <class Work>
+  std::invoke_result_t<Work> securely(Work work) const {
+    try {
+      return work();
+    } catch (const TlsError& error) {
+      const std::string text = fmt::format("TLS with {} failed: {}", peer, error.what());
+      if (has_answered) throw ConnectionLost(text);
+      throw Refused(text);
+    }
+  }
+
+  bool is_ready(short events, std::chrono::milliseconds patience) {
+    pollfd waiting{.fd = socket.native_handle(), .events = events};
+    return poll(&waiting, 1, static_cast<int>(patience.count())) != 0;
+  }
+
+  void write_raw(std::string_view bytes) {
+    while (!bytes.empty()) {
+      error_code error;
+      bytes.remove_prefix(socket.write_some(asio::buffer(bytes), error));
+      if (error == asio::error::would_block)
+        error = is_ready(POLLOUT, send_patience) ? error_code() : asio::error::timed_out;
+      check(error);
+    }
+  }
+
+  // These give 0 if nothing came in time.
+  std::size_t read_raw(std::span<char> space, std::chrono::milliseconds patience) {
+    while (is_ready(POLLIN, patience)) {
+      error_code error;
+      const std::size_t bytes = socket.read_some(asio::buffer(space.data(), space.size()), error);
+      if (error == asio::error::would_block) continue;
+      check(error);
+      return bytes;
+    }
+    return 0;
+  }
+
+  std::size_t read(std::span<char> space, std::chrono::milliseconds patience) {
+    if (!tls) return read_raw(space, patience);
+    for (;;) {
+      if (const std::size_t bytes = securely([&] { return tls->read(space); }); bytes > 0) {
+        has_answered = true;
+        return bytes;
+      }
+      if (tls->has_ended()) check(asio::error::eof);
+      if (!feed_tls(patience)) return 0;
+    }
+  }
+
+  bool feed_tls(std::chrono::milliseconds patience) {
+    const std::size_t bytes = read_raw(cipher, patience);
+    tls->take_input({cipher.data(), bytes});
+    return bytes > 0;
   }
 
   void check(const error_code& error) const {
@@ -40,31 +126,31 @@ struct Connection::State {
   }
 };
 
-Connection::Connection(const Address& address) : state_(std::make_unique<State>()) {
-  constexpr std::chrono::seconds patience(10);
-  state_->peer = address.text();
-  error_code error;
-  const auto endpoints =
-      tcp::resolver(state_->context).resolve(address.host, std::to_string(address.port), error);
-  if (!error) {
-    error = asio::error::timed_out;
-    asio::async_connect(state_->socket, endpoints,
-                        [&error](error_code outcome, const tcp::endpoint&) { error = outcome; });
-    state_->context.run_for(patience);
+Connection::Connection(Remote& remote) {
+  for (std::size_t left = remote.addresses.size();; --left) {
+    std::ranges::rotate(remote.addresses, remote.addresses.begin() + 1);
+    try {
+      state_ = std::make_unique<State>();
+      state_->connect(remote.addresses.back(), remote);
+      return;
+    } catch (const ConnectionLost&) {
+      if (left == 1) throw;
+    }
   }
-  if (error) {
-    throw ConnectionLost(fmt::format("cannot connect to {}: {}. Is `mife serve` running there?", state_->peer,
-                                     error.message()));
-  }
-  set_tcp_options(state_->socket.native_handle());
+}
+
+const std::string& Connection::peer() const {
+  return state_->peer;
 }
 
 Connection::~Connection() = default;
 
 void Connection::send(std::string_view frame) {
-  error_code error;
-  asio::write(state_->socket, asio::buffer(frame), error);
-  state_->check(error);
+  if (!state_->tls) return state_->write_raw(frame);
+  for (std::size_t first = 0; first < frame.size(); first += tls_piece_bytes) {
+    state_->securely([&] { state_->tls->write(frame.substr(first, tls_piece_bytes)); });
+    state_->write_raw(state_->tls->take_output());
+  }
 }
 
 std::optional<std::string_view> Connection::receive(std::chrono::milliseconds patience) {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "proto/address.h"
+#include "proto/client/remote.h"
 
 namespace mife {
 
@@ -23,12 +23,13 @@ struct Refused : std::runtime_error {
 // A blocking connection to the daemon that carries frames. Every call can throw ConnectionLost.
 class Connection {
  public:
-  explicit Connection(const Address& address);
+  // To the first address that takes it. The next connection tries that one last. Throws Refused if TLS fails.
+  explicit Connection(Remote& remote);
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
-  // Waits for as long as the daemon holds this sender back.
+  // Waits for as long as the daemon holds this sender back, unless there is another daemon to try.
   void send(std::string_view frame);
 
   // The next message, valid until the next call. Nothing if none came in time.
@@ -36,6 +37,8 @@ class Connection {
 
   // Some bytes, for an answer that does not come in frames.
   std::string_view receive_bytes(std::chrono::milliseconds patience);
+
+  const std::string& peer() const;
 
  private:
   struct State;

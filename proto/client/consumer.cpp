@@ -4,10 +4,11 @@
 
 namespace mife {
 
-Consumer::Consumer(Address address, const std::string& stream, std::optional<std::uint64_t> from_row,
+Consumer::Consumer(Remote remote, const std::string& stream, std::optional<std::uint64_t> from_row,
                    Patience patience)
-    : address_(std::move(address)), patience_(std::move(patience)) {
+    : remote_(std::move(remote)), patience_(std::move(patience)) {
   position_.set_stream(stream);
+  position_.set_token(remote_.token);
   if (from_row) position_.set_from_row(*from_row);
   Patience::keep_trying(patience_.at_first, [this] { connect(); });
 }
@@ -37,14 +38,14 @@ const v1::Publication& Consumer::next() {
 }
 
 void Consumer::connect() {
-  connection_ = std::make_unique<Connection>(address_);
+  connection_ = std::make_unique<Connection>(remote_);
   connection_->send(frame_of(position_));
 }
 
 void Consumer::receive() {
-  constexpr std::chrono::seconds several_heartbeats(30);
-  const auto bytes = connection_->receive(several_heartbeats);
-  if (!bytes) throw ConnectionLost("the daemon has sent no heartbeat for 30 s");
+  const auto bytes = connection_->receive(remote_.silence());
+  if (!bytes)
+    throw ConnectionLost("the daemon at " + connection_->peer() + " has stopped sending heartbeats");
   parse_message(*bytes, publication_);
   if (publication_.has_error()) throw Refused(publication_.error().message());
   // The ingest port's Error has the field number of a Heartbeat, and leaves it with an unknown field.

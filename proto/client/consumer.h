@@ -15,7 +15,7 @@ namespace mife {
 class Consumer {
  public:
   // With no `from_row`, only new rows come.
-  Consumer(Address address, const std::string& stream, std::optional<std::uint64_t> from_row,
+  Consumer(Remote remote, const std::string& stream, std::optional<std::uint64_t> from_row,
            Patience patience = {});
 
   // Vectors, a Gap or a Heartbeat, valid until the next call.
@@ -25,7 +25,7 @@ class Consumer {
   void connect();
   void receive();
 
-  Address address_;
+  Remote remote_;
   Patience patience_;
   v1::Subscribe position_;
   std::unique_ptr<Connection> connection_;

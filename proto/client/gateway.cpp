@@ -10,13 +10,14 @@ namespace mife {
 
 using namespace std::chrono_literals;
 
-Gateway::Gateway(Address address, const std::string& stream, const std::string& source,
+Gateway::Gateway(Remote remote, const std::string& stream, const std::string& source,
                  const std::vector<std::string>& tags, Patience patience)
-    : address_(std::move(address)), patience_(std::move(patience)) {
+    : remote_(std::move(remote)), patience_(std::move(patience)) {
   v1::IngestRequest request;
   v1::Hello& hello = *request.mutable_hello();
   hello.set_stream(stream);
   hello.set_source(source);
+  hello.set_token(remote_.token);
   hello.mutable_tags()->Add(tags.begin(), tags.end());
   std::random_device entropy;
   hello.set_run(std::uniform_int_distribution<std::uint64_t>(1)(entropy));
@@ -49,6 +50,7 @@ void Gateway::flush() {
 void Gateway::send(v1::IngestRequest& request) {
   constexpr std::size_t max_unacknowledged_bytes = std::size_t{32} << 20U;
   request.set_sequence(acknowledged_ + unacknowledged_.size() + 1);
+  if (unacknowledged_.empty()) last_news_ = std::chrono::steady_clock::now();
   unacknowledged_bytes_ += unacknowledged_.emplace_back(frame_of(request)).size();
   exchange(max_unacknowledged_bytes);
 }
@@ -60,7 +62,10 @@ void Gateway::exchange(std::size_t max_unacknowledged_bytes) {
         connection_->send(unacknowledged_[written_ - acknowledged_]);
       while (!unacknowledged_.empty()) {
         const bool must_wait = unacknowledged_bytes_ > max_unacknowledged_bytes;
-        if (!take_reply(must_wait ? 1s : 0s) && !must_wait) break;
+        if (take_reply(must_wait ? 1s : 0s)) continue;
+        if (remote_.addresses.size() > 1 && std::chrono::steady_clock::now() - last_news_ > remote_.silence())
+          throw ConnectionLost("the daemon at " + connection_->peer() + " acknowledges nothing");
+        if (!must_wait) break;
       }
       return;
     } catch (const ConnectionLost& lost) {
@@ -79,16 +84,17 @@ void Gateway::exchange(std::size_t max_unacknowledged_bytes) {
 }
 
 void Gateway::connect() {
-  connection_ = std::make_unique<Connection>(address_);
+  connection_ = std::make_unique<Connection>(remote_);
   connection_->send(hello_);
-  if (!take_reply(30s))
-    throw ConnectionLost(address_.text() + " did not answer Hello. Is it the ingest port?");
+  if (!take_reply(remote_.silence()))
+    throw ConnectionLost(connection_->peer() + " did not answer Hello. Is it the ingest port?");
   written_ = acknowledged_;
 }
 
 bool Gateway::take_reply(std::chrono::milliseconds patience) {
   const auto bytes = connection_->receive(patience);
   if (!bytes) return false;
+  last_news_ = std::chrono::steady_clock::now();
   v1::IngestReply reply;
   parse_message(*bytes, reply);
   if (reply.has_error()) throw Refused(reply.error().message());

@@ -19,7 +19,7 @@ class IngestRequest;
 // it again after a reconnect. Every call can throw Refused, or ConnectionLost once patience runs out.
 class Gateway {
  public:
-  Gateway(Address address, const std::string& stream, const std::string& source,
+  Gateway(Remote remote, const std::string& stream, const std::string& source,
           const std::vector<std::string>& tags, Patience patience = {});
 
   // Row after row, in one frame. With no times, the rows get their arrival time.
@@ -39,7 +39,7 @@ class Gateway {
   bool take_reply(std::chrono::milliseconds patience);
   void acknowledge(std::uint64_t sequence);
 
-  Address address_;
+  Remote remote_;
   Patience patience_;
   std::string hello_;
   std::unique_ptr<Connection> connection_;
@@ -47,6 +47,7 @@ class Gateway {
   std::size_t unacknowledged_bytes_ = 0;
   std::uint64_t acknowledged_ = 0;
   std::uint64_t written_ = 0;  // To this connection.
+  std::chrono::steady_clock::time_point last_news_;
 };
 
 }  // namespace mife

@@ -3,6 +3,8 @@
 //     mife_load flood INGEST PUBLISH TAGS ROWS STREAMS    prints the seconds until the last vector came
 //     mife_load paced INGEST PUBLISH TAGS ROWS 1          prints each row's seconds, at 1,000 rows a second
 //     mife_load readings INGEST PUBLISH TAGS ROWS 1       as flood, with each row as single readings
+//
+// With one more argument, an authority's certificate, it speaks TLS.
 #include <fmt/core.h>
 
 #include <future>
@@ -21,7 +23,7 @@ struct Peers {
   Consumer consumer;
   std::uint64_t first_row;
 
-  Peers(const Address& ingest, const Address& publish, const std::string& stream,
+  Peers(const Remote& ingest, const Remote& publish, const std::string& stream,
         const std::vector<std::string>& tags)
       : gateway(ingest, stream, "load", tags),
         consumer(publish, stream, std::nullopt),
@@ -95,10 +97,14 @@ void run(std::span<const std::string> arguments) {
   std::vector<std::string> tags(std::stoul(arguments[3]));
   for (std::size_t tag = 0; tag < tags.size(); ++tag) tags[tag] = fmt::format("x{}", tag);
   const RowBatch plant = SimulatedPlant(tags.size(), 12, 1).run(5000);
+  const auto remote = [&](const std::string& address) {
+    Remote made{{Address::parse(address).value_or(Address())}};
+    if (arguments.size() > 6) made.tls.emplace(TlsContext::Side::client, TlsFiles{arguments[6]});
+    return made;
+  };
   std::deque<Peers> streams;
   while (streams.size() < std::stoul(arguments[5])) {
-    streams.emplace_back(Address::parse(arguments[1]).value_or(Address()),
-                         Address::parse(arguments[2]).value_or(Address()), fmt::format("s{}", streams.size()),
+    streams.emplace_back(remote(arguments[1]), remote(arguments[2]), fmt::format("s{}", streams.size()),
                          tags);
   }
   if (arguments[0] == "flood") {
@@ -114,6 +120,6 @@ void run(std::span<const std::string> arguments) {
 }  // namespace mife
 
 int main(int argc, char** argv) {
-  if (argc != 7) return 2;
+  if (argc < 7) return 2;
   mife::run(std::vector<std::string>(argv + 1, argv + argc));
 }

@@ -14,8 +14,8 @@ def serve(tmp_path):
     """Starts daemons. Each must end with status 0, which a sanitizer's finding would spoil."""
     daemons = []
 
-    def start(settings=""):
-        daemons.append(Daemon(tmp_path / f"daemon{len(daemons)}", settings))
+    def start(settings="", **more):
+        daemons.append(Daemon(tmp_path / f"daemon{len(daemons)}", settings, **more))
         return daemons[-1]
 
     yield start

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 import urllib.request
@@ -66,8 +67,15 @@ def eventually(condition, patience_s=PATIENCE_S):
     return result
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Daemon:
-    def __init__(self, folder, settings=""):
+    def __init__(self, folder, settings="", environment=()):
+        self.environment = {**os.environ, **dict(environment)}
         folder.mkdir(exist_ok=True)
         self.config, self.log_path, self.state = folder / "mife.yaml", folder / "log", folder / "state"
         self.config.write_text(f"listen: {{ingest: {ANY}, publish: {ANY}, http: {ANY}}}\n"
@@ -76,7 +84,8 @@ class Daemon:
 
     def start(self, *options):
         with self.log_path.open("w") as log:
-            self.process = subprocess.Popen([MIFE, "serve", "--config", self.config, *options], stderr=log)
+            self.process = subprocess.Popen([MIFE, "serve", "--config", self.config, *options], stderr=log,
+                                            env=self.environment)
         eventually(lambda: "listening for http" in self.log() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
         self.ingest, self.publish, self.http = re.findall(r"listening for \w+ on (\S+)", self.log())
@@ -90,6 +99,14 @@ class Daemon:
             settings = settings.replace(ANY, f"'{address}'", 1)
         self.config.write_text(settings)
         self.start()
+
+    def reload(self, settings):
+        """Replaces all but the ports and the state directory. Returns what the daemon logs of it."""
+        before = len(self.log())
+        self.config.write_text("".join(self.config.read_text().splitlines(True)[:2]) + settings)
+        self.process.send_signal(signal.SIGHUP)
+        eventually(lambda: re.search("reloaded the settings|settings are refused", self.log()[before:]))
+        return self.log()[before:]
 
     def log(self):
         return self.log_path.read_text()

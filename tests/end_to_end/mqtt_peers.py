@@ -9,14 +9,12 @@ from pathlib import Path
 
 import paho.mqtt.publish
 
-from harness import ROOT, eventually
+from harness import ROOT, eventually, free_port
 
 
 class Broker:
     def __init__(self, folder, more=""):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.config = folder / "mosquitto.conf"
         self.config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\nuser {getpass.getuser()}\n"
                                f"persistence true\npersistence_location {folder}/\n"

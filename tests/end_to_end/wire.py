@@ -67,9 +67,10 @@ class Peer:
 
 
 class Gateway(Peer):
-    def __init__(self, daemon, stream, tags, run=1, source="test", welcomed=True):
+    def __init__(self, daemon, stream, tags, run=1, source="test", welcomed=True, token=""):
         super().__init__(daemon.ingest)
-        self.write(frame(pb.IngestRequest(hello=pb.Hello(stream=stream, source=source, tags=tags, run=run))))
+        hello = pb.Hello(stream=stream, source=source, tags=tags, run=run, token=token)
+        self.write(frame(pb.IngestRequest(hello=hello)))
         self.sequence = 0
         if welcomed:
             reply = self.read()

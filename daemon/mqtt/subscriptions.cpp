@@ -1,0 +1,76 @@
+#include "daemon/mqtt/subscriptions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/mqtt/mqtt_source.h"
+#include "daemon/net/throttled_log.h"
+#include "daemon/store/file_format.h"
+#include "daemon/stream/clock.h"
+
+namespace mife {
+
+Subscriptions::Subscriptions(const Settings& settings, Registry& registry, Threads threads, std::string place)
+    : settings_(settings), registry_(registry), threads_(std::move(threads)), place_(std::move(place)) {}
+
+Subscriptions::~Subscriptions() = default;
+
+std::vector<std::string> Subscriptions::follow() {
+  const auto is_wanted = [this](const MqttSettings& source) {
+    return !is_ending_ && std::ranges::count(settings_.mqtt, source) > 0;
+  };
+  for (auto running = running_.begin(); running != running_.end(); ++running) {
+    if (!running->is_stopping && !is_wanted(running->settings)) stop(running);
+  }
+  std::vector<std::string> problems;
+  for (const MqttSettings& source : settings_.mqtt) {
+    // One that has changed waits until its old self has gone, which has the same name at the broker.
+    const auto has_its_name = [&](const Running& running) { return running.settings.name == source.name; };
+    try {
+      if (is_wanted(source) && std::ranges::none_of(running_, has_its_name)) start(source);
+    } catch (const std::runtime_error& error) {
+      problems.push_back(fmt::format("mqtt {}: {}", source.name, error.what()));
+    }
+  }
+  return problems;
+}
+
+void Subscriptions::stop_all() {
+  is_ending_ = true;
+  follow();
+}
+
+void Subscriptions::start(const MqttSettings& settings) {
+  MqttSettings named = settings;
+  if (named.client_id.empty()) named.client_id = fmt::format("mife{:08x}", checksum(place_ + named.name));
+  Stream& stream = registry_.open(settings.stream, {});
+  try {
+    stream.catalogue().claim(StreamDefinition::Input::readings);
+    running_.push_back({settings, std::make_unique<MqttSource>(named, stream, threads_.network)});
+  } catch (const std::runtime_error&) {
+    registry_.release(stream);
+    throw;
+  }
+}
+
+void Subscriptions::stop(std::list<Running>::iterator running) {
+  running->is_stopping = true;
+  running->source->request_stop();
+  threads_.bulk_disk([this, running] {
+    running->source->join();
+    // This comes after all that the source has posted.
+    threads_.network([this, running] {
+      Stream& stream = running->source->stream();
+      const std::string name = running->settings.name;
+      stream.remove_link(name);
+      if (std::ranges::count(settings_.mqtt, name, &MqttSettings::name) == 0)
+        stream.submit({SourceGone{name, now_ns()}});
+      running_.erase(running);
+      registry_.release(stream);
+      for (const std::string& problem : follow()) warn_throttled(problem);
+    });
+  });
+}
+
+}  // namespace mife
