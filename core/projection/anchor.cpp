@@ -11,8 +11,6 @@
 namespace mife {
 namespace {
 
-constexpr std::size_t anchor_rows = 512;
-
 double sum_of_squares(const Matrix& matrix) {
   const std::vector<float> squares = column_squares(matrix);
   return std::accumulate(squares.begin(), squares.end(), 0.0);
@@ -22,10 +20,11 @@ double sum_of_squares(const Matrix& matrix) {
 
 Anchor::Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes)
     : rows_{.tags = sample.tags}, axes_(std::move(axes)), settled_scales_(std::move(scales)) {
-  const std::size_t count = std::min(anchor_rows, sample.size());
+  const std::size_t count = std::min(most_rows, sample.size());
   for (std::size_t i = 0; i < count; ++i) rows_.append(sample.row(i * sample.size() / count));
   for (std::size_t tag = 0; tag < sample.tags; ++tag) {
-    const std::size_t values = sorted_values(column_of(rows_.view(), tag)).size();
+    const std::size_t values = std::ranges::count_if(column_of(rows_.view(), tag),
+                                                     [](double value) { return std::isfinite(value); });
     if (!settled_scales_->of(tag).varies() || 8 * values < count) unknown_tags_.push_back(tag);
   }
   follow(settled_scales_);
@@ -43,10 +42,6 @@ Anchor::Alignment Anchor::align(const Matrix& axes, const std::shared_ptr<const 
         drift_of(rotation, product(learned_scores_, loadings_of(axes, *learned_scales_)));
   }
   return alignment;
-}
-
-bool Anchor::could_hold_more_of(RowsView sample) const {
-  return rows_.size() < std::min(anchor_rows, sample.size());
 }
 
 void Anchor::follow(const std::shared_ptr<const ScoreTable>& learned_scales) {

@@ -11,6 +11,8 @@ namespace mife {
 // Rows of normal running, with the vectors that they had when the stream settled.
 class Anchor {
  public:
+  static constexpr std::size_t most_rows = 512;
+
   // Both drifts are the RMS movement of the anchor's vectors, relative to their size.
   struct Alignment {
     Matrix axes;           // Rotated to move the vectors least.
@@ -28,7 +30,7 @@ class Anchor {
   Model model(const Matrix& axes) const { return {scales_, axes, scores_}; }
 
   const Matrix& axes() const { return axes_; }
-  bool could_hold_more_of(RowsView sample) const;
+  RowsView rows() const { return rows_.view(); }
 
   void grow(std::size_t tags);
   void persist(Archive& archive);

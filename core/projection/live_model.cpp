@@ -1,6 +1,7 @@
 #include "core/projection/live_model.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/linalg/product.h"
@@ -18,8 +19,10 @@ void LiveModel::learn(RowsView window, const std::vector<std::size_t>& left_out)
   left_out_ = left_out;
   if (!published_) {
     start(window);
-  } else if (status_.frozen || !learner_) {
+  } else if (status_.frozen) {
     learn_beside(window);
+  } else if (!learner_) {
+    relearn_from(window);
   } else if (phase_ == Phase::provisional) {
     await_real_data(window);
   } else if (phase_ == Phase::following) {
@@ -62,9 +65,8 @@ void LiveModel::await_real_data(RowsView window) {
     return;
   }
   phase_ = Phase::following;
-  const bool chooses_width = settings_.components.rule != Components::Rule::fixed;
-  if (chooses_width || has_rested_) relearn_from(probe_.rows());
-  if (chooses_width) {
+  if (chooses_width() || has_rested_) relearn_from(probe_.rows());
+  if (chooses_width()) {
     begin_epoch(learner_->choose_axes());
   } else {
     publish_aligned();
@@ -76,8 +78,7 @@ void LiveModel::follow(RowsView window) {
   const Verdict verdict = probe_.observe(window, learner_->matrix());
   // A width chosen while nearly all tags stood still was chosen at rest, whatever the few others did.
   constexpr std::size_t start_up = 4;
-  if (settings_.components.rule != Components::Rule::fixed &&
-      probe_.tags_moved() > start_up * tags_behind_width_) {
+  if (chooses_width() && probe_.tags_moved() > start_up * tags_behind_width_) {
     phase_ = Phase::provisional;
     at_rest_ = false;
     return;
@@ -105,6 +106,7 @@ void LiveModel::count_towards_settling(Verdict verdict, std::size_t rows) {
   dependent_rows_ += std::exchange(undecided_rows_, 0);
   if (dependent_rows_ < settings_.settle.value_or(settings_.memory_rows())) return;
   anchor_ = std::make_unique<Anchor>(learner_->sample(), learner_->scales(), axes_);
+  is_anchor_firm_ = true;
   probe_ = DependenceProbe(tags_, settings_.window);
   phase_ = Phase::settled;
   status_.settled = true;
@@ -114,12 +116,12 @@ void LiveModel::follow_anchor(RowsView window) {
   learner_->learn(window);
   const Anchor::Alignment alignment = measure_drift();
   // Within half of it from the anchor, any two published models are within `max_drift` of each other.
-  status_.held = status_.drifted || alignment.axes_drift > settings_.max_drift / 2;
+  status_.held = !is_anchor_firm_ || status_.drifted || alignment.axes_drift > settings_.max_drift / 2;
   if (!status_.held) {
     publish(anchor_->model(alignment.axes), alignment.axes);
   } else if (status_.drifted && settings_.on_drift == OnDrift::new_epoch) {
     // From nothing, or the old state would fade out of the new epoch and make that drift in turn.
-    settings_.components = Components::fixed(axes_.rows());
+    kept_width_ = axes_.rows();
     start(window);
   }
 }
@@ -130,18 +132,30 @@ void LiveModel::learn_beside(RowsView window) {
   } else if (phase_ != Phase::following || !is_stopped(probe_.observe(window, learner_->matrix()))) {
     learner_->learn(window);
   }
-  if (anchor_ && anchor_->could_hold_more_of(learner_->sample())) anchor_.reset();
   measure_drift();
   status_.held = false;
 }
 
 Anchor::Alignment LiveModel::measure_drift() {
-  if (!anchor_) anchor_to_published();
+  if (!is_anchor_firm_) anchor_to_published();
   Anchor::Alignment alignment =
       anchor_->align(learner_->axes(axes_.rows(), anchor_->axes()), learner_->scales());
   status_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
-  status_.drifted = status_.drift > settings_.max_drift;
+  // A few rows say little about the plant.
+  const bool is_informed =
+      is_anchor_firm_ || anchor_->rows().size() >= std::min(Anchor::most_rows, settings_.sample_rows());
+  status_.drifted = is_informed && status_.drift > settings_.max_drift;
+  if (!is_anchor_firm_ && status_.settled)
+    is_anchor_firm_ = is_informed && !status_.drifted && suits_published(*anchor_);
   return alignment;
+}
+
+// A saved model holds no rows, so the stream's own become its anchor. Those of a fault would pass for normal.
+bool LiveModel::suits_published(const Anchor& anchor) const {
+  constexpr double highest_usual_residual = 1.3;
+  const std::vector<float> residual = published_->project(anchor.rows()).residual;
+  return std::accumulate(residual.begin(), residual.end(), 0.0) <=
+         highest_usual_residual * static_cast<double>(residual.size());
 }
 
 void LiveModel::anchor_to_published() {
@@ -153,7 +167,7 @@ void LiveModel::anchor_to_published() {
 void LiveModel::thaw() {
   status_.frozen = false;
   if (status_.settled) return;
-  anchor_.reset();  // It only measured the drift.
+  anchor_.reset();
   status_.drift = 0;
   status_.drifted = false;
 }
@@ -167,7 +181,10 @@ void LiveModel::use(std::shared_ptr<const Model> model, std::optional<std::uint6
     status_.settled = true;
     status_.provisional = false;
   }
-  if (!status_.settled) anchor_.reset();
+  if (model->width() != axes_.rows()) {
+    kept_width_ = model->width();
+    if (settings_.method == Method::mife) learner_.reset();  // Its width is set for good in the first window.
+  }
   published_ = std::move(model);
   axes_ = Matrix(published_->loadings().transposed());
   axes_.widen(tags_);
@@ -177,29 +194,39 @@ void LiveModel::use(std::shared_ptr<const Model> model, std::optional<std::uint6
 }
 
 void LiveModel::accept() {
-  const bool was_provisional = status_.provisional;
-  if (phase_ == Phase::settled) phase_ = Phase::following;
-  at_rest_ = false;
   begin_epoch(learner_->axes(axes_.rows()));
-  tags_behind_width_ = tags_;  // The probe may be new, and its tags that move are no plant starting up.
-  status_.provisional = was_provisional;
+  if (phase_ == Phase::provisional) return;
+  // As for a new epoch on drift: the old plant's rows would end up in the next anchor.
+  learner_.reset();
+  kept_width_ = axes_.rows();
+  phase_ = Phase::following;
+  status_.provisional = at_rest_ = false;
 }
 
 void LiveModel::reset() {
   clear_epoch();
   learner_.reset();
   published_.reset();
+  kept_width_.reset();
+  axes_ = {};
+}
+
+ModelSettings LiveModel::learner_settings() const {
+  ModelSettings settings = settings_;
+  if (kept_width_) settings.components = Components::fixed(*kept_width_);
+  return settings;
 }
 
 void LiveModel::relearn_from(RowsView rows) {
   learner_.reset();  // First, so that two sets of tables never stand side by side.
-  learner_ = std::make_unique<Learner>(tags_, settings_, parallel_);
+  learner_ = std::make_unique<Learner>(tags_, learner_settings(), parallel_);
   learner_->learn(rows);
 }
 
 void LiveModel::clear_epoch() {
   status_ = {.versions = status_.versions, .epoch = status_.epoch + (published_ ? 1 : 0)};
   anchor_.reset();
+  is_anchor_firm_ = false;
   undecided_rows_ = dependent_rows_ = 0;
 }
 
@@ -225,13 +252,13 @@ void LiveModel::publish(Model model, const Matrix& axes) {
 
 void LiveModel::retune(const ModelSettings& settings) {
   settings_ = settings;
-  if (learner_) learner_->retune(settings);
+  if (learner_) learner_->retune(learner_settings());
 }
 
 void LiveModel::persist(Archive& archive) {
   archive(tags_, settings_, probe_, phase_, at_rest_, has_rested_, tags_behind_width_, undecided_rows_,
-          dependent_rows_, axes_, left_out_, status_);
-  archive.maybe(learner_, [this] { return std::make_unique<Learner>(tags_, settings_, parallel_); });
+          dependent_rows_, kept_width_, is_anchor_firm_, axes_, left_out_, status_);
+  archive.maybe(learner_, [this] { return std::make_unique<Learner>(tags_, learner_settings(), parallel_); });
   archive.maybe(anchor_, std::make_unique<Anchor>);
   archive.maybe(published_, std::make_shared<Model>);
 }

@@ -59,6 +59,9 @@ class LiveModel {
   void learn_beside(RowsView window);
   bool is_stopped(DependenceProbe::Verdict verdict);
   void anchor_to_published();
+  bool suits_published(const Anchor& anchor) const;
+  ModelSettings learner_settings() const;
+  bool chooses_width() const { return learner_settings().components.rule != Components::Rule::fixed; }
   Anchor::Alignment measure_drift();
   void count_towards_settling(DependenceProbe::Verdict verdict, std::size_t rows);
   void relearn_from(RowsView rows);
@@ -78,7 +81,10 @@ class LiveModel {
   std::size_t tags_behind_width_ = 0;
   std::uint64_t undecided_rows_ = 0;
   std::uint64_t dependent_rows_ = 0;
+  std::optional<std::size_t> kept_width_;  // In place of the settings' rule, until a reset.
   std::unique_ptr<Anchor> anchor_;
+  bool is_anchor_firm_ =
+      false;  // Otherwise it only measures the drift from a frozen model, and is made anew each time.
   Matrix axes_;
   std::vector<std::size_t> left_out_;
   std::shared_ptr<const Model> published_;

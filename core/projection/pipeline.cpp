@@ -86,7 +86,7 @@ void Pipeline::take(const ModelCommand& command, const Sink& sink) {
       case Kind::accept:
         return windows_->accept();
       case Kind::reset:
-        return windows_->reset();
+        return windows_->reset(sink);
     }
   } catch (const ModelRefused& refused) {
     refusal_ = refused.what();

@@ -37,13 +37,19 @@ Model SavedModel::for_stream(const StreamDefinition& stream) const {
     throw ModelRefused(
         fmt::format("the model has {} components, and the settings ask for {}", model.width(), asked.count));
   }
+  if (model.width() > std::max(tags.size(), stream.settings.components.count))
+    throw ModelRefused(
+        fmt::format("the model has {} components, and only {} tags", model.width(), tags.size()));
   std::unordered_map<std::string, std::size_t> places;
   for (const std::string& name : stream.tags()) places.emplace(name, places.size());
   const std::unordered_set<std::string_view> rates(counters.begin(), counters.end());
-  std::vector<ModelTag> parts(places.size(), ModelTag::unknown(model.width()));
+  std::vector<ModelTag> parts;
   for (std::size_t tag = 0; tag < tags.size(); ++tag) {
     const auto place = places.find(tags[tag]);
-    if (place != places.end()) parts[place->second] = model.part(tag);
+    if (place != places.end()) {
+      parts.resize(std::max(parts.size(), place->second + 1), ModelTag::unknown(model.width()));
+      parts[place->second] = model.part(tag);
+    }
     if (model.leaves_out(tag)) continue;
     if (place == places.end())
       throw ModelRefused(fmt::format("the model needs the tag \"{}\", which is not there", tags[tag]));

@@ -101,7 +101,8 @@ void Windows::accept() {
   note_version();
 }
 
-void Windows::reset() {
+void Windows::reset(const Sink& sink) {
+  if (is_warming_up()) close(sink);  // Every row that was taken gets its vector.
   if (is_warming_up()) return;
   versions_.pin(model_.status().version);
   model_.reset();

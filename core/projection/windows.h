@@ -35,7 +35,7 @@ class Windows {
   void use(std::uint64_t version, const Sink& sink);
   void use(Model model, const Sink& sink);
   void accept();
-  void reset();
+  void reset(const Sink& sink);
 
   // Rows were lost: the next row gets at least this number.
   void skip_to(std::uint64_t row, const Sink& sink);

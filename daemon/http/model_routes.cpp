@@ -67,7 +67,7 @@ void post_model_command(const StreamCall& call) {
       static_cast<ModelCommand::Kind>(parse_choice(verb, {"freeze", "thaw", "use", "accept", "reset"})),
       version_in(request)};
   try {
-    if (command.kind == ModelCommand::Kind::use && command.version == 0)
+    if (command.kind == ModelCommand::Kind::use && !request.query.contains("version"))
       command.saved = std::make_shared<const SavedModel>(decode_model(request.body));
   } catch (const BadModelFile& problem) {
     return call.respond({400, "the model is refused: " + std::string(problem.what()) + "\n"});

@@ -60,7 +60,8 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
       throw std::runtime_error(fmt::format(
           "the stored model of stream {0} does not fit its settings: {1}. Put the setting back, or start "
           "once with "
-          "`--relearn {0}`, which begins a new epoch and keeps the row numbers and the stored vectors",
+          "`--relearn {0}`, which begins a new epoch and keeps the row numbers and the stored vectors, but "
+          "no earlier model",
           name, *problem));
     }
     check_room(name, wanted);

@@ -173,6 +173,17 @@ def test_influx_clients_give_their_token_in_any_of_their_ways(serve, tmp_path):
     assert client.write_points(["m v=1"], protocol="line")
 
 
+def test_another_web_page_can_neither_write_nor_read(serve):
+    daemon = serve()
+    for headers in ({"Origin": "http://page.example"}, {"Origin": "null"}, {"Host": "page.example"},
+                    {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "no-cors"}):
+        assert daemon.post("/write?db=s", "m v=1", **headers)[0] == 403
+        with pytest.raises(OSError, match="403"):
+            daemon.get("/metrics", **headers)
+    assert "<html" in daemon.get("/", **{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"})
+    assert daemon.status("s") is None
+
+
 def test_a_reload_cuts_off_only_the_peers_whose_rights_it_takes(serve, tmp_path):
     daemon = serve(tokens(tmp_path))
     cut, kept = (Gateway(daemon, stream, ["x"], token=SECRETS[token]) for stream, token in (("a", "writer"), ("b", "other")))

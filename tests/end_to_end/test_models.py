@@ -113,6 +113,7 @@ def test_the_latest_versions_and_the_frozen_ones_are_kept(serve, tmp_path):
     rows = save(tmp_path / "t.csv", NORMAL[batch.first_row:batch.first_row + 100])
     printed = run("reduce", rows, "--model", tmp_path / "m").stdout
     np.testing.assert_allclose(vectors_of(printed).ravel(), batch.values, atol=1e-5)
+    project(daemon, plant(1, 13), names(13))
     assert daemon.model("use", "s", tmp_path / "m").stderr == "", "its own model begins no epoch"
     assert daemon.status("s")["model"]["version"] == batch.model
 
@@ -152,6 +153,30 @@ def test_a_stream_starts_from_a_saved_model_with_no_warm_up_and_takes_a_new_one_
     other = project(daemon, OTHER[:10])
     np.testing.assert_allclose(other.vectors(), expected[:10], atol=1e-5)
     assert other.batches[0].epoch == first.batches[0].epoch + 1
+
+
+@pytest.mark.parametrize("start", ["fault", "stop", "five rows"])
+def test_a_saved_model_is_not_anchored_to_a_poor_start(serve, tmp_path, start):
+    run("reduce", save(tmp_path / "t.csv", NORMAL), "--components", 3, "--save-model", tmp_path / "m")
+    daemon, faulty = serve("defaults: {model: ../m, window: 100, memory: 1000}"), NORMAL + 2 * np.eye(12)[0]
+    project(daemon, {"fault": faulty[:1000], "stop": np.tile(NORMAL[0], (1000, 1)), "five rows": NORMAL[:5]}[start])
+    Gateway(daemon, "s", names(12), run=2).flush().acknowledged()
+    daemon.model("thaw", "s")
+    if start == "fault":
+        assert np.mean(project(daemon, faulty).batches[-1].residual) > 1.5
+    last = [project(daemon, NORMAL) for _ in range(3)][-1].batches[-1]
+    assert last.model > 1 and np.mean(last.residual) == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize("method", ["mi", "mife"])
+def test_an_accepted_model_keeps_its_width_and_forgets_the_old_plant(serve, tmp_path, method):
+    run("reduce", save(tmp_path / "t.csv", NORMAL), "--components", 4, "--method", method, "--save-model", tmp_path / "m")
+    daemon = serve("defaults: {model: ../m, window: 100, memory: 2000}")
+    project(daemon, np.vstack([NORMAL, OTHER[:1000]]))
+    daemon.model("accept", "s")
+    later = [project(daemon, OTHER) for _ in range(2)][-1]
+    assert later.vectors().shape[1] == 4 and later.vectors().std(0).min() > 0 and later.batches[-1].settled
+    assert np.mean([batch.residual for batch in later.batches]) == pytest.approx(1, abs=0.2)
 
 
 def test_a_saved_model_releases_the_rows_of_a_stream_that_is_warming_up(serve, tmp_path):

@@ -1,3 +1,5 @@
+import contextlib
+import ctypes
 import json
 import os
 import signal
@@ -25,6 +27,13 @@ def notifying(manager, watchdog_us=0):
     return {"NOTIFY_SOCKET": "@" + manager.getsockname()[1:].decode(), "WATCHDOG_USEC": str(watchdog_us)}
 
 
+def is_silent(manager):
+    try:
+        return not manager.recv(4096)
+    except TimeoutError:
+        return True
+
+
 def test_systemd_is_told_of_readiness_reloading_and_stopping(serve, manager):
     daemon = serve(environment=notifying(manager))
     assert manager.recv(4096) == b"READY=1\nSTATUS=Serving"
@@ -38,34 +47,35 @@ def test_systemd_is_told_of_readiness_reloading_and_stopping(serve, manager):
     assert manager.recv(4096) == b"STOPPING=1"
 
 
-def test_the_watchdog_goes_unfed_while_a_worker_makes_no_progress(serve, manager):
-    def messages():
-        manager.setblocking(False)
-        try:
-            while True:
-                yield manager.recv(4096)
-        except BlockingIOError:
-            manager.settimeout(PATIENCE_S)
+@contextlib.contextmanager
+def all_threads_halted_but_the_first(pid):
+    seize, interrupt, detach, any_thread = 0x4206, 0x4207, 17, 0x40000000
+    threads = [int(name) for name in os.listdir(f"/proc/{pid}/task") if int(name) != pid]
+    for thread in threads:
+        if any(ctypes.CDLL(None).ptrace(request, thread, None, None) for request in (seize, interrupt)):
+            pytest.skip("ptrace is not allowed here")
+        os.waitpid(thread, any_thread)
+    try:
+        yield
+    finally:
+        for thread in threads:
+            ctypes.CDLL(None).ptrace(detach, thread, None, None)
 
-    def stuck_and_rows():
-        status = daemon.status("s")
-        return status["state"] == "failed", status["rows_published"]
 
-    def is_unfed_throughout_one_window():
-        gateway.rows(plant(2, 1500))
-        eventually(lambda: list(messages()) is None or stuck_and_rows()[0] or daemon.status("s")["recent"])
-        before = stuck_and_rows()
-        list(messages())
-        for _ in range(5):
-            daemon.get("/ping")
-        return list(messages()) == [] and before[0] and stuck_and_rows() == before
-
-    daemon = serve("stuck_after: 1ms\ndefaults: {window: 2, components: 2}", environment=notifying(manager, 40))
-    gateway = Gateway(daemon, "s", names(1500))
-    eventually(is_unfed_throughout_one_window)
-    gateway.acknowledged()
-    eventually(lambda: b"WATCHDOG=1" in list(messages()))
-    manager.close()
+@pytest.mark.optimised
+def test_the_watchdog_and_the_health_check_notice_a_stuck_worker(serve, manager):
+    daemon = serve("stuck_after: 200ms\njournal: false", environment=notifying(manager, 1_000_000))
+    assert b"WATCHDOG=1" in [manager.recv(4096) for _ in range(3)]
+    with all_threads_halted_but_the_first(daemon.process.pid):
+        Gateway(daemon, "s", ["x"]).rows([1]).acknowledged()
+        manager.settimeout(1)
+        eventually(lambda: is_silent(manager) and "stuck" in daemon.findings("s") and is_silent(manager))
+        with pytest.raises(OSError, match="503"):
+            daemon.get("/healthz")
+    manager.settimeout(PATIENCE_S)
+    assert manager.recv(4096) == b"WATCHDOG=1"
+    manager.close()  # Unread messages would block the daemon.
+    eventually(lambda: "stuck" not in daemon.findings("s"))
 
 
 def test_under_the_journal_log_lines_start_with_their_priority(tmp_path):

@@ -1,8 +1,8 @@
 import json
 import re
+import resource
 import subprocess
 import time
-import urllib.error
 
 import numpy as np
 import pytest
@@ -97,22 +97,18 @@ def test_every_refusal_is_counted_by_its_port_and_reason(serve):
                        ("publish", "position"): 1, ("http", "misfit"): 1, ("http", "not_found"): 1}
 
 
-def test_the_health_check_fails_while_a_worker_makes_no_progress_and_senders_show_as_held_back(serve):
-    def problems():
-        try:
-            return daemon.get("/healthz") != "ok\n"
-        except urllib.error.HTTPError as failure:
-            return failure.read().decode()
-
-    daemon = serve("stuck_after: 1ms\nbuffer: {level_size: 1KiB, max_levels: 1}\ndefaults: {window: 2, components: 2}")
-    gateways = [Gateway(daemon, "s", names(600), run=number) for number in (1, 2, 3)]
-    seen = {}
-    while not ("held_back" in seen and "stuck" in str(seen.get("health"))):
-        for gateway in gateways:
-            gateway.rows(plant(10, 600))
-        seen |= daemon.findings("s") | ({"health": text} if (text := problems()) else {})
-        assert gateways[0].acknowledged().sequence < 50
-    eventually(lambda: not problems())
+def test_status_shows_senders_that_are_held_back(serve):
+    daemon = serve()
+    gateway = Gateway(daemon, "s", names(4)).rows(plant(10, 4)).acknowledged()
+    unlimited = resource.RLIM_INFINITY
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (4096, unlimited))
+    gateway.rows(plant(1000, 4))
+    finding(daemon, "disk")
+    gateway.rows(plant(10, 4))
+    assert "1 requests wait" in finding(daemon, "held_back") and daemon.status("s")["state"] == "held back"
+    assert metrics(daemon)['mife_healthy{stream="s"}'] == 0
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    gateway.acknowledged()
 
 
 def test_the_map_of_dependence_puts_each_group_of_tags_together(serve):
