@@ -31,6 +31,7 @@ struct Token {
 struct Access {
   std::vector<Token> tokens;
   std::optional<TlsContext> tls;
+  std::optional<TlsContext> peer_tls;  // Towards the other daemons of a cluster.
   std::array<bool, port_names.size()> tls_ports{true, true, true};
   bool asks_for_certificates = false;
   bool trusts_network = false;

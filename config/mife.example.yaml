@@ -1,6 +1,6 @@
 # Settings of `mife serve --config FILE`. Every key is optional, and the values here are the defaults.
 # `mife serve --config FILE --check` checks a file without starting anything.
-# SIGHUP reloads it. Only listen, state_dir, journal, threads and buffer need a restart.
+# SIGHUP reloads it. Only listen, state_dir, journal, threads, buffer and cluster need a restart.
 
 listen:                        # Port 0 picks a free port, and the log names it.
   ingest: 127.0.0.1:7401       # Gateways.
@@ -76,3 +76,17 @@ mqtt:                          # Subscriptions, by name. docs/gateways.md has on
   #     certificate: mife.pem  # If the broker asks for one.
   #     key: mife.key
   #   rebirth: true            # Whether Sparkplug nodes may be asked for their births.
+
+cluster:                       # Several daemons on NATS JetStream, in place of state_dir. See docs/cluster.md.
+  # servers: [nats1:4222, nats2:4222, nats3:4222]
+  # name: mife                 # Starts the names of all that it keeps in NATS.
+  # node: mife1                # This daemon, in `mife status`. Default: the machine's name.
+  # host: mife1.plant          # As the others reach it. Default: that of listen, or else the machine's name.
+  # replicas: 3                # Of each JetStream stream, when it is created.
+  # lease: 5s                  # Silence after which a daemon's streams are taken over.
+  # username: mife
+  # password_file: nats.pass
+  # token_file: nats.token
+  # credentials_file: mife.creds
+  # tls: {ca: nats.pem}        # Towards NATS, as for mqtt.
+  # peer_tls: {ca: plant.pem}  # Towards the other daemons. Needed if the ports have TLS.

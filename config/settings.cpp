@@ -145,6 +145,7 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
            [&](const Entry& e) { settings.memory_budget = parse_bytes(e.text(), kibibyte * kibibyte); }},
           {"stuck_after", [&](const Entry& e) { settings.stuck_after = parse_duration(e.text(), 1ms); }},
           {"buffer", [&](const Entry& e) { read_buffer(e, settings.buffer); }},
+          {"cluster", [&](const Entry& e) { read_cluster(e, settings); }},
           {"mqtt", [&](const Entry& e) { settings.mqtt = read_mqtt(e); }},
           {"defaults", [&](const Entry& e) { read_stream(e, settings.defaults); }},
           {"streams", [&](const Entry& e) { read_streams(e, settings); }},
@@ -175,6 +176,7 @@ std::vector<std::string> keep_what_needs_a_restart(const Settings& running, Sett
   keep("journal", &Settings::journal);
   keep("threads", &Settings::threads);
   keep("buffer", &Settings::buffer);
+  keep("cluster", &Settings::cluster);
   return keys;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "config/access.h"
+#include "config/cluster_settings.h"
 #include "config/machine.h"
 #include "config/mqtt_settings.h"
 #include "core/assembly/assembly_settings.h"
@@ -58,6 +59,7 @@ struct Settings {
   BufferSettings buffer;
   std::vector<MqttSettings> mqtt;
   Access access;
+  std::optional<ClusterSettings> cluster;
   StreamSettings defaults;
   std::map<std::string, StreamSettings> streams;
 

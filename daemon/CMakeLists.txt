@@ -4,6 +4,7 @@ find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_library(isal isal REQUIRED)
 find_library(mosquitto mosquitto REQUIRED)
+find_library(nats nats REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_library(systemd systemd REQUIRED)
@@ -18,7 +19,7 @@ target_compile_definitions(mife_daemon PRIVATE MIFE_VERSION="${PROJECT_VERSION}"
 target_link_libraries(mife_daemon
   PUBLIC absl::flat_hash_map mife_config mife_core mife_proto
   PRIVATE absl::strings absl::time Boost::url CLI11::CLI11 FastFloat::fast_float fmt::fmt ${isal}
-          nlohmann_json::nlohmann_json ${mosquitto} OpenSSL::Crypto ${systemd}
+          nlohmann_json::nlohmann_json ${mosquitto} ${nats} OpenSSL::Crypto ${systemd}
           simdjson::simdjson spdlog::spdlog Threads::Threads ZLIB::ZLIB)
 
 # The status page's files, as C++ strings.

@@ -4,10 +4,12 @@
 
 #include <future>
 
+#include "daemon/cluster/fleet.h"
 #include "daemon/mqtt/subscriptions.h"
 #include "daemon/net/listener.h"
 #include "daemon/net/services.h"
 #include "daemon/net/sessions.h"
+#include "daemon/net/throttled_log.h"
 #include "daemon/service_manager.h"
 #include "daemon/store/file_store.h"
 #include "daemon/stream/registry.h"
@@ -27,6 +29,16 @@ constexpr std::chrono::milliseconds drain_poll(5);
 // These mostly wait for the disk, which can take several syncs at once.
 constexpr std::size_t journal_threads = 8;
 constexpr std::size_t bulk_threads = 4;
+// In a cluster, some may each wait seconds for an election.
+constexpr std::size_t cluster_threads = 16;
+
+Roster::Member member_of(const ClusterSettings& cluster, ListenSettings addresses, std::size_t budget) {
+  for (Address* address : {&addresses.ingest, &addresses.publish, &addresses.http}) {
+    if (address->host == "0.0.0.0" || address->host == "::") address->host = asio::ip::host_name();
+    if (!cluster.host.empty()) address->host = cluster.host;
+  }
+  return {cluster.node.empty() ? asio::ip::host_name() : cluster.node, addresses, budget};
+}
 
 }  // namespace
 
@@ -43,6 +55,45 @@ class Server::Parts {
     const auto on = [](const WorkerPool& pool) { return [&pool](Task task) { pool.post(std::move(task)); }; };
     return {[this](Task task) { post(std::move(task)); }, on(workers), on(journal_disk), on(bulk_disk),
             workers};
+  }
+
+  std::unique_ptr<Store> make_store() {
+    if (nats) return std::make_unique<NatsStore>(*nats);
+    return settings.journal ? std::make_unique<FileStore>(real_disk(), settings.state_dir) : nullptr;
+  }
+
+  ListenSettings addresses() const { return {ingest.address(), publish.address(), http.address()}; }
+
+  // Gives the problems of MQTT subscriptions.
+  std::vector<std::string> reconsider() {
+    for (Listener* listener : {&ingest, &publish}) listener->for_each(&Session::reconsider);
+    return mqtt.follow();
+  }
+
+  bool is_served(const std::string& stream) {
+    if (!fleet) return true;
+    const Fleet::Place::Kind kind = fleet->place_of(stream).kind;
+    try {
+      if (kind == Fleet::Place::Kind::absent)
+        fleet->ask_for(stream, settings.of_stream(stream).definition({}));
+    } catch (const ProtocolError& refused) {
+      warn_throttled(refused.what());
+    }
+    return kind == Fleet::Place::Kind::here;
+  }
+
+  awaitable<void> run_fleet() {
+    for (Signal never(context.get_executor());; co_await never.wait(std::chrono::milliseconds(50)))
+      fleet->advance();
+  }
+
+  void join_cluster(const ClusterSettings& cluster, const std::vector<std::string>& relearn) {
+    const auto changed = [this] { std::ranges::for_each(reconsider(), warn_throttled); };
+    fleet =
+        std::make_unique<Fleet>(settings, *nats, dynamic_cast<NatsStore&>(*store), registry, threads(),
+                                member_of(cluster, addresses(), settings.memory_budget), relearn, changed);
+    services.fleet = fleet.get();
+    spawn(context.get_executor(), run_fleet());
   }
 
   awaitable<void> feed_watchdog(std::chrono::microseconds interval) {
@@ -87,8 +138,7 @@ class Server::Parts {
       problems.push_back(fmt::format("changing {} needs a restart", fmt::join(fixed, ", ")));
     settings = std::move(wanted);
     registry.retune();
-    std::ranges::move(mqtt.follow(), std::back_inserter(problems));
-    for (Listener* listener : {&ingest, &publish}) listener->for_each(&Session::reconsider);
+    std::ranges::move(reconsider(), std::back_inserter(problems));
     for (const std::string& problem : problems) spdlog::warn("{}", problem);
     services.reload_problems = std::move(problems);
     spdlog::info("reloaded the settings");
@@ -112,6 +162,7 @@ class Server::Parts {
   awaitable<void> drain() {
     spdlog::info("stopping");
     notify_stopping();
+    if (fleet) fleet->stop_taking();
     for (Listener* listener : {&ingest, &publish, &http}) listener->stop_accepting();
     ingest.for_each(&Session::wind_down);
     http.for_each(&Session::wind_down);
@@ -124,28 +175,36 @@ class Server::Parts {
     }
     registry.for_each(&Stream::wind_down);
     while (!registry.is_idle()) co_await never.wait(drain_poll);
+    while (fleet && fleet->is_taking()) co_await never.wait(drain_poll);
+    auto leaving = std::async(std::launch::async, [this] {
+      if (fleet) fleet->leave();
+    });
     publish.for_each(&Session::wind_down);
     const auto deadline = std::chrono::steady_clock::now() + consumer_patience;
     while (publish.open_sessions() > 0 && std::chrono::steady_clock::now() < deadline)
       co_await never.wait(drain_poll);
     publish.for_each(&Session::close);
     while (!registry.is_idle()) co_await never.wait(drain_poll);
+    leaving.get();
     context.stop();
   }
 
   Settings settings;
-  std::unique_ptr<Store> store =
-      settings.journal ? std::make_unique<FileStore>(real_disk(), settings.state_dir) : nullptr;
+  std::unique_ptr<Nats> nats = settings.cluster ? std::make_unique<Nats>(*settings.cluster) : nullptr;
+  std::unique_ptr<Store> store = make_store();
   asio::io_context context{1};
   WorkerPool workers{settings.threads};
-  WorkerPool journal_disk{journal_threads};
-  WorkerPool bulk_disk{bulk_threads};
+  WorkerPool journal_disk{nats ? cluster_threads : journal_threads};
+  WorkerPool bulk_disk{nats ? cluster_threads : bulk_threads};
   Registry registry{settings, threads(), store.get()};
   Services services{settings, registry};
   Listener ingest{context, Port::ingest, services, make_gateway_session};
   Listener publish{context, Port::publish, services, make_consumer_session};
   Listener http{context, Port::http, services, make_http_session};
-  Subscriptions mqtt{settings, registry, threads(), asio::ip::host_name() + settings.state_dir.string()};
+  Subscriptions mqtt{settings, registry, threads(),
+                     nats ? nats->cluster_name() : asio::ip::host_name() + settings.state_dir.string(),
+                     [this](const std::string& stream) { return is_served(stream); }};
+  std::unique_ptr<Fleet> fleet;
   asio::signal_set signals{context};
   asio::signal_set hang_ups{context};
   bool stopping = false;
@@ -153,7 +212,11 @@ class Server::Parts {
 
 Server::Server(Settings settings, const std::vector<std::string>& relearn)
     : parts_(std::make_unique<Parts>(std::move(settings))) {
-  parts_->registry.recover_streams(relearn);
+  if (parts_->settings.cluster) {
+    parts_->join_cluster(*parts_->settings.cluster, relearn);
+  } else {
+    parts_->registry.recover_streams(relearn);
+  }
   if (const auto problems = parts_->mqtt.follow(); !problems.empty()) throw std::runtime_error(problems[0]);
   if (const auto interval = watchdog_interval())
     spawn(parts_->context.get_executor(), parts_->feed_watchdog(*interval));
@@ -163,7 +226,7 @@ Server::Server(Settings settings, const std::vector<std::string>& relearn)
 Server::~Server() = default;
 
 ListenSettings Server::addresses() const {
-  return {parts_->ingest.address(), parts_->publish.address(), parts_->http.address()};
+  return parts_->addresses();
 }
 
 void Server::stop_on_signals() {

@@ -42,6 +42,7 @@ class FrameReader {
   std::optional<std::string_view> next();
 
   bool is_within_frame() const { return begin_ != end_; }
+  std::string_view unread() const { return std::string_view(buffer_).substr(begin_, end_ - begin_); }
   std::size_t awaited_bytes() const { return awaited_; }
 
   // Gives back the memory of a large frame, unless another has begun.

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "config/values.h"
+#include "core/projection/footprint.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/text_table.h"
@@ -39,31 +41,71 @@ std::string describe(const Json& findings, const std::string& subject) {
   return text;
 }
 
+std::string describe_cluster(const Json& cluster) {
+  std::vector<std::vector<std::string>> lines{{"daemon", "http", "memory", "budget", "streams"}};
+  for (const Json& node : cluster.at("nodes")) {
+    std::vector<std::string> streams;
+    for (const Json& held : cluster.at("streams")) {
+      const std::string heir = held.at("heir");
+      if (held.at("owner") == node.at("name"))
+        streams.push_back(held.at("name").get<std::string>() + (heir.empty() ? "" : "->" + heir));
+    }
+    lines.push_back({node.at("name"), node.at("http"), describe_bytes(node.at("cost")),
+                     describe_bytes(node.at("budget")), fmt::format("{}", fmt::join(streams, " "))});
+  }
+  return text_table(lines);
+}
+
 std::string describe(const Json& status) {
   std::vector<std::vector<std::string>> lines{{"stream", "state", "tags", "rows in", "vectors", "width",
                                                "version", "variance", "residual", "drift", "levels",
                                                "consumers"}};
+  if (status.contains("cluster")) lines[0].emplace_back("owner");
   std::string findings;
   for (const Json& stream : status.at("streams")) {
     lines.push_back(line_of(stream));
+    if (stream.contains("owner")) lines.back().push_back(stream.at("owner"));
     findings += describe(stream.at("findings"), stream.at("name"));
   }
   findings += describe(status.at("findings"), "daemon");
-  return (lines.size() > 1 ? text_table(lines)
-                           : "There are no streams: no gateway has sent anything yet.\n") +
-         (findings.empty() ? "" : "\n" + findings);
+  std::string text = lines.size() > 1 ? text_table(lines) : "";
+  if (status.contains("cluster")) text += (text.empty() ? "" : "\n") + describe_cluster(status.at("cluster"));
+  if (text.empty()) text = "There are no streams: no gateway has sent anything yet.\n";
+  return findings.empty() ? text : text + "\n" + findings;
+}
+
+// Adds what the other daemons say of their streams and of themselves.
+void gather(Json& status, Remote remote) {
+  for (const Json& node : status.at("cluster").at("nodes")) {
+    if (node.at("self").get<bool>()) continue;
+    const std::string subject = node.at("name").get<std::string>() + ": ";
+    try {
+      remote.addresses = {parse_address(node.at("http").get<std::string>())};
+      Json theirs = Json::parse(http_request(remote, "GET", "/api/v1/streams", {}, std::chrono::seconds(3)));
+      for (Json& stream : theirs.at("streams")) status.at("streams").push_back(std::move(stream));
+      for (Json& finding : theirs.at("findings")) {
+        finding["text"] = subject + finding.at("text").get<std::string>();
+        status.at("findings").push_back(std::move(finding));
+      }
+    } catch (const std::runtime_error& error) {
+      status.at("findings")
+          .push_back({{"code", "unreachable"}, {"level", "warning"}, {"text", subject + error.what()}});
+    }
+  }
+  std::ranges::sort(status.at("streams").get_ref<Json::array_t&>(), {},
+                    [](const Json& stream) { return stream.at("name").get<std::string>(); });
 }
 
 }  // namespace
 
 void print_status(const StatusOptions& options) {
   Json status = Json::parse(http_request(options.from, "GET", "/api/v1/streams"));
+  if (status.contains("cluster")) gather(status, options.from);
   if (options.stream) {
     auto& streams = status.at("streams").get_ref<Json::array_t&>();
     std::erase_if(streams, [&](const Json& stream) { return stream.at("name") != *options.stream; });
     if (streams.empty())
-      throw std::runtime_error("there is no stream " + in_quotes(*options.stream) +
-                               ": no gateway has sent to it yet");
+      throw std::runtime_error("there is no stream " + in_quotes(*options.stream) + " being served");
   }
   print(options.json ? text_of(status) + "\n" : describe(status));
 }

@@ -15,8 +15,7 @@ namespace mife {
 namespace http = boost::beast::http;
 
 std::string http_request(Remote remote, std::string_view method, const std::string& target,
-                         const std::string& body) {
-  constexpr std::chrono::minutes patience(2);  // A wide stream's worker may be deep in a window.
+                         const std::string& body, std::chrono::milliseconds patience) {
   http::request<http::string_body> request(http::string_to_verb(method), target, 11, body);
   Connection connection(remote);
   request.set(http::field::host, connection.peer());

@@ -9,9 +9,11 @@
 #include <boost/url/parse.hpp>
 #include <sstream>
 
+#include "daemon/cluster/relay.h"
 #include "daemon/http/routes.h"
 #include "daemon/net/services.h"
 #include "proto/address.h"
+#include "proto/names.h"
 
 namespace mife {
 namespace {
@@ -21,10 +23,15 @@ using namespace std::chrono_literals;
 using Parser = http::request_parser<http::string_body>;
 
 constexpr std::size_t max_body_bytes = max_frame_bytes;
+constexpr const char* relayed_header = "Mife-Relayed-For";
+
+// Telegraf gives up after 5 s. A write that it sends again is harmless, as readings carry their times.
+constexpr auto write_patience = 4s;
+constexpr auto answer_patience = 90s;
 
 std::string text_of(const HttpReply& reply, bool keep_alive) {
   http::response<http::string_body> response(static_cast<http::status>(reply.status), 11, reply.body);
-  if (!reply.body.empty()) response.set(http::field::content_type, std::string(reply.content_type));
+  if (!reply.body.empty()) response.set(http::field::content_type, reply.content_type);
   if (reply.status == 503) response.set(http::field::retry_after, "1");
   if (reply.status == 401)
     response.set(http::field::www_authenticate, R"(Basic realm="mife: the password is the token")");
@@ -38,6 +45,21 @@ std::string text_of(const HttpReply& reply, bool keep_alive) {
   response.keep_alive(keep_alive);
   response.prepare_payload();
   return (std::ostringstream() << response).str();
+}
+
+// Another daemon's. It has counted its own refusals.
+HttpReply reply_in(const std::string& text) {
+  http::response_parser<http::string_body> parser;
+  parser.body_limit(text.size());
+  parser.eager(true);
+  error_code error;
+  parser.put(asio::buffer(text), error);
+  if (!parser.is_done()) return {503, "the stream's owner did not answer, so try again\n"};
+  auto& message = parser.get();
+  return {.status = message.result_int(),
+          .body = std::move(message.body()),
+          .content_type = message[http::field::content_type],
+          .is_report = true};
 }
 
 std::optional<Refusal> refusal_in(const HttpReply& reply) {
@@ -118,8 +140,44 @@ class HttpSession : public Session {
     if (error) co_return;
     // A peer with no token may ask for the health, but cannot keep its connection.
     keep_alive_ = parser.keep_alive() && services_.settings.access.knows(request_.credential);
+    is_answering_ = true;
+    close_after(2min);
+    if (services_.fleet != nullptr) co_await pass_to_owner(parser.get());
     request_.body = std::move(parser.get().body());
-    co_await answer();
+    if (reply_.status == 0) co_await answer();
+    is_answering_ = false;
+  }
+
+  // Leaves the reply empty if this daemon is to give it.
+  awaitable<void> pass_to_owner(http::request<http::string_body>& message) {
+    const auto addressee = addressee_of(request_, services_.settings.access);
+    if (!addressee) co_return;
+    const std::string relayed_for = message[relayed_header];
+    if (!relayed_for.empty()) request_.peer_host = relayed_for.substr(0, max_name_bytes);
+    const auto relay = std::make_shared<Relay>(socket().get_executor(), services_, Port::http,
+                                               addressee->stream, !relayed_for.empty());
+    const std::vector<std::string> no_tags;
+    try {
+      const Relay::Way way = co_await relay->find(addressee->may_create ? write_patience : owner_patience,
+                                                  addressee->may_create ? &no_tags : nullptr);
+      if (way == Relay::Way::absent)
+        reply_ = {404, "there is no stream " + in_quotes(addressee->stream) + "\n"};
+      if (way == Relay::Way::none) reply_ = {503, "the stream has no owner that answers, so try again\n"};
+      if (way != Relay::Way::there) co_return;
+    } catch (const ProtocolError& error) {
+      reply_ = {.status = 400, .body = std::string(error.what()) + "\n", .reason = error.reason};
+      co_return;
+    }
+    message.set(relayed_header, request_.peer_host);
+    message.set(http::field::host, "localhost");
+    message.erase(http::field::origin);
+    message.erase(http::field::expect);
+    message.keep_alive(false);
+    message.prepare_payload();
+    std::string text = (std::ostringstream() << message).str();
+    const std::string answer = co_await relay->exchange(
+        std::move(text), addressee->may_create ? write_patience + 1s : answer_patience);
+    reply_ = reply_in(answer);
   }
 
   awaitable<error_code> parse_until(Parser& parser, bool (http::basic_parser<true>::*is_done)() const) {
@@ -176,17 +234,14 @@ class HttpSession : public Session {
   }
 
   awaitable<void> answer() {
-    is_answering_ = true;
     route(request_, services_, respond_to(++requests_));
-    // Telegraf gives up after 5 s. A write that it sends again is harmless, as readings carry their times.
-    const auto deadline = std::chrono::steady_clock::now() + (request_.path.ends_with("/write") ? 4s : 100s);
+    const auto deadline = std::chrono::steady_clock::now() +
+                          (request_.path.ends_with("/write") ? write_patience : answer_patience);
     request_ = {};
-    close_after(2min);
     while (reply_.status == 0 && std::chrono::steady_clock::now() < deadline)
       co_await news_.wait(deadline - std::chrono::steady_clock::now());
     if (reply_.status == 0) reply_ = {503, "the stream did not answer in time, so try again\n"};
     ++requests_;
-    is_answering_ = false;
   }
 
   Respond respond_to(std::uint64_t number) {

@@ -66,9 +66,7 @@ void write(const HttpRequest& request, const std::string& name, Registry& regist
 }  // namespace
 
 void write_line_protocol(const HttpRequest& request, Services& services, const Respond& respond) {
-  // A bucket may be spelled DATABASE/RETENTION_POLICY.
-  const std::string bucket = request.parameter("db", request.parameter("bucket"));
-  const std::string name = bucket.substr(0, bucket.find('/'));
+  const std::string name = stream_written_by(request);
   if (name.empty()) return respond(failure(400, "name the stream with db= or bucket="));
   try {
     services.settings.access.require(request.credential, Right::ingest, name);

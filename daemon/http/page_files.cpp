@@ -18,7 +18,7 @@ const std::initializer_list<PageFile> files{
 #include "page_files.inc"
 };
 
-std::string_view type_of(std::string_view name) {
+std::string type_of(std::string_view name) {
   if (name.ends_with(".js")) return "text/javascript; charset=utf-8";
   return name.ends_with(".css") ? "text/css; charset=utf-8" : "text/html; charset=utf-8";
 }

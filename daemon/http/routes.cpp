@@ -4,6 +4,7 @@
 #include <array>
 
 #include "config/values.h"
+#include "daemon/cluster/fleet.h"
 #include "daemon/http/influx_write.h"
 #include "daemon/http/page_files.h"
 #include "daemon/http/stream_routes.h"
@@ -15,6 +16,17 @@ namespace mife {
 namespace {
 
 const HttpReply wrong_method{405, "that method is not served here\n"};
+
+constexpr std::string_view one_stream = "/api/v1/streams/";
+
+bool is_write(const HttpRequest& request) {
+  return request.path == "/write" || request.path == "/api/v2/write";
+}
+
+bool may_look(const Access& access, const Credential& credential, const std::string& stream) {
+  return access.allows(credential, Right::subscribe, stream) ||
+         access.allows(credential, Right::administer, stream);
+}
 
 struct StreamRoute {
   std::string_view method;
@@ -63,18 +75,18 @@ DaemonStatus status_of(const Services& services) {
   return {services.registry.status(),
           {services.ingest_refusals, services.publish_refusals, services.http_refusals},
           services.registry.awaited(),
-          services.reload_problems};
+          services.reload_problems,
+          services.fleet != nullptr ? std::optional(services.fleet->status()) : std::nullopt};
 }
 
 DaemonStatus visible_status(const Services& services, const Credential& credential) {
   const Access& access = services.settings.access;
-  const auto is_hidden = [&](const std::string& stream) {
-    return !access.allows(credential, Right::subscribe, stream) &&
-           !access.allows(credential, Right::administer, stream);
-  };
+  const auto is_hidden = [&](const std::string& stream) { return !may_look(access, credential, stream); };
   DaemonStatus status = status_of(services);
   std::erase_if(status.streams, [&](const StreamStatus& stream) { return is_hidden(stream.name); });
   std::erase_if(status.awaited_streams, is_hidden);
+  if (status.cluster)
+    std::erase_if(status.cluster->streams, [&](const auto& held) { return is_hidden(held.stream); });
   // Only the pattern * matches this name.
   status.shows_details = access.allows(credential, Right::administer, "");
   return status;
@@ -82,7 +94,8 @@ DaemonStatus visible_status(const Services& services, const Credential& credenti
 
 HttpReply health(const Services& services, const Credential& credential) {
   if (health_problems(status_of(services)).empty()) return {200, "ok\n"};
-  const std::string problems = health_problems(visible_status(services, credential));
+  const bool is_known = services.settings.access.knows(credential);
+  const std::string problems = is_known ? health_problems(visible_status(services, credential)) : "";
   return {.status = 503, .body = problems.empty() ? "unhealthy\n" : problems, .is_report = true};
 }
 
@@ -97,17 +110,27 @@ void StreamCall::answer_from_pipeline(Stream::When when,
       when);
 }
 
+std::optional<Addressee> addressee_of(const HttpRequest& request, const Access& access) {
+  Addressee addressee{.may_create = is_write(request) && request.method == "POST"};
+  if (addressee.may_create) addressee.stream = stream_written_by(request);
+  if (request.path.starts_with(one_stream))
+    addressee.stream =
+        request.path.substr(one_stream.size(), request.path.find('/', one_stream.size()) - one_stream.size());
+  const bool is_allowed = addressee.may_create
+                              ? access.allows(request.credential, Right::ingest, addressee.stream)
+                              : may_look(access, request.credential, addressee.stream);
+  return is_allowed && is_stream_name(addressee.stream) ? std::optional(addressee) : std::nullopt;
+}
+
 void route(const HttpRequest& request, Services& services, const Respond& respond) {
-  constexpr std::string_view one_stream = "/api/v1/streams/";
   const std::string_view path = request.path;
   // Influx clients ping first, and Telegraf tries to create its database.
   if (path == "/ping") return respond({204});
   if (path == "/query") return respond({200, R"({"results":[{"statement_id":0}]})", "application/json"});
   if (path.starts_with(one_stream))
     return route_to_stream(request, path.substr(one_stream.size()), services, respond);
-  const bool is_write = path == "/write" || path == "/api/v2/write";
-  if (request.method != (is_write ? "POST" : "GET")) return respond(wrong_method);
-  if (is_write) return write_line_protocol(request, services, respond);
+  if (request.method != (is_write(request) ? "POST" : "GET")) return respond(wrong_method);
+  if (is_write(request)) return write_line_protocol(request, services, respond);
   if (path == "/healthz") return respond(health(services, request.credential));
   if (path == "/metrics")
     return respond({200, metrics_text(visible_status(services, request.credential)),

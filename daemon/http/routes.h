@@ -32,7 +32,7 @@ struct HttpRequest {
 struct HttpReply {
   unsigned status = 200;
   std::string body;
-  std::string_view content_type = "text/plain; charset=utf-8";
+  std::string content_type = "text/plain; charset=utf-8";
   std::optional<Refusal> reason;  // If the status does not tell it.
   bool is_report = false;         // The request was served, though its status is a failure.
 };
@@ -43,6 +43,13 @@ using Respond = std::function<void(HttpReply)>;
 inline bool is_open_to_all(const HttpRequest& request) {
   return request.path == "/ping" || request.path == "/healthz";
 }
+
+// The stream whose owner must answer, if the request is about one and its token allows it.
+struct Addressee {
+  std::string stream;
+  bool may_create = false;
+};
+std::optional<Addressee> addressee_of(const HttpRequest& request, const Access& access);
 
 // Responds at once or later, on the network thread.
 void route(const HttpRequest& request, Services& services, const Respond& respond);

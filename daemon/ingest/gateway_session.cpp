@@ -1,6 +1,9 @@
+#include "daemon/cluster/relay.h"
+#include "daemon/decode/rows_decoder.h"
 #include "daemon/ingest/sender.h"
 #include "daemon/net/sessions.h"
 #include "mife/v1/stream.pb.h"
+#include "proto/names.h"
 
 namespace mife {
 namespace {
@@ -23,6 +26,7 @@ class GatewaySession : public Session {
   awaitable<void> run() override {
     try {
       co_await read_requests();
+      if (relay_ && relay_->is_passing_on()) co_return;
     } catch (const ProtocolError& error) {
       error_ = error;
     }
@@ -37,11 +41,15 @@ class GatewaySession : public Session {
   void wind_down() override {
     if (sender_) sender_->stay_present();
     stop_reading();
+    if (!relay_ || sender_) return;
+    relay_->close();
+    close();
   }
 
   void reconsider() override {
-    if (!sender_ || services_.settings.access.allows(credential_, Right::ingest, sender_->stream().name()))
-      return;
+    if (relay_ && relay_->is_outdated()) return wind_down();
+    if (stream_.empty() || services_.settings.access.allows(credential_, Right::ingest, stream_)) return;
+    if (!sender_) return wind_down();
     error_.emplace(Refusal::forbidden, "the token has lost its right to this stream");
     stop_reading();
   }
@@ -54,17 +62,12 @@ class GatewaySession : public Session {
   }
 
   awaitable<void> read_requests() {
-    reader().set_max_bytes(max_hello_bytes);
-    limit_reading_to(greeting_patience);
-    auto bytes = co_await read_message();
-    if (!bytes) co_return;
-    start(send_replies(greet(*bytes)));
-    pass_.reset();
+    if (!co_await take_hello()) co_return;
     reader().set_max_bytes(max_frame_bytes);
     reader().shrink();
     close_after(first_request_patience);
 
-    for (bytes = co_await read_message(); bytes; bytes = co_await read_message()) {
+    for (auto bytes = co_await read_message(); bytes; bytes = co_await read_message()) {
       cancel_deadline();
       submit(*bytes);
       while (submitting_) co_await admitted_.wait();
@@ -82,15 +85,39 @@ class GatewaySession : public Session {
     while (!pass_->is_open() && !has_stopped_reading()) co_await admitted_.wait(1s);
   }
 
-  // Returns the Welcome.
-  std::string greet(std::string_view bytes) {
+  // Returns whether the gateway is served here.
+  awaitable<bool> take_hello() {
+    reader().set_max_bytes(max_hello_bytes);
+    limit_reading_to(greeting_patience);
+    const auto bytes = co_await read_message();
+    pass_.reset();
+    if (!bytes) co_return false;
+    cancel_deadline();
     v1::IngestRequest request;
-    parse_message(bytes, request);
+    parse_message(*bytes, request);
     if (!request.has_hello()) throw ProtocolError("the first request must be Hello");
-    credential_ = credential_of(request.hello().token());
-    services_.settings.access.require(credential_, Right::ingest, request.hello().stream());
+    v1::Hello& hello = *request.mutable_hello();
+    credential_ = credential_of(hello.token());
+    services_.settings.access.require(credential_, Right::ingest, hello.stream());
+    stream_ = hello.stream();
+    const bool is_relayed = services_.fleet != nullptr && !hello.relayed_for().empty();
+    hello.set_relayed_for(is_relayed ? hello.relayed_for().substr(0, max_name_bytes) : peer().host);
+    if (services_.fleet != nullptr) {
+      relay_ = std::make_shared<Relay>(socket().get_executor(), services_, Port::ingest, stream_, is_relayed);
+      const std::vector<std::string> tags = tags_of(hello);
+      const Relay::Way way = co_await relay_->find(owner_patience, &tags);
+      if (way == Relay::Way::there)
+        co_await relay_->pipe(link(), frame_of(request).append(reader().unread()), shared_from_this());
+      if (way != Relay::Way::here) co_return false;
+    }
+    start(send_replies(greet(hello)));
+    co_return true;
+  }
+
+  // Returns the Welcome.
+  std::string greet(const v1::Hello& hello) {
     sender_ =
-        std::make_unique<Sender>(request.hello(), peer().host, services_.registry, services_.senders, [this] {
+        std::make_unique<Sender>(hello, hello.relayed_for(), services_.registry, services_.senders, [this] {
           error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
           stop_reading();
         });
@@ -147,6 +174,8 @@ class GatewaySession : public Session {
 
   Services& services_;
   Credential credential_{};
+  std::string stream_;
+  std::shared_ptr<Relay> relay_;
   std::unique_ptr<Sender> sender_;
   Signal admitted_{socket().get_executor()};
   Signal reply_due_{socket().get_executor()};

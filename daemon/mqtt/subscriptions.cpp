@@ -11,14 +11,19 @@
 
 namespace mife {
 
-Subscriptions::Subscriptions(const Settings& settings, Registry& registry, Threads threads, std::string place)
-    : settings_(settings), registry_(registry), threads_(std::move(threads)), place_(std::move(place)) {}
+Subscriptions::Subscriptions(const Settings& settings, Registry& registry, Threads threads, std::string place,
+                             IsServed is_served)
+    : settings_(settings),
+      registry_(registry),
+      threads_(std::move(threads)),
+      place_(std::move(place)),
+      is_served_(std::move(is_served)) {}
 
 Subscriptions::~Subscriptions() = default;
 
 std::vector<std::string> Subscriptions::follow() {
   const auto is_wanted = [this](const MqttSettings& source) {
-    return !is_ending_ && std::ranges::count(settings_.mqtt, source) > 0;
+    return !is_ending_ && std::ranges::count(settings_.mqtt, source) > 0 && is_served_(source.stream);
   };
   for (auto running = running_.begin(); running != running_.end(); ++running) {
     if (!running->is_stopping && !is_wanted(running->settings)) stop(running);

@@ -18,7 +18,7 @@ bool may_be_tls(std::string_view first_bytes) {
 
 }  // namespace
 
-Link::Link(tcp::socket socket) : socket_(std::move(socket)) {
+void Link::set_options() {
   set_tcp_options(socket_.native_handle());
   // Ends a peer that takes none of what is sent to it. Keep-alive covers only a silent line.
   constexpr unsigned stall_ms = 120'000;

@@ -16,7 +16,9 @@ namespace mife {
 // A connection's bytes, in the clear or through TLS. One coroutine may read while another writes.
 class Link {
  public:
-  explicit Link(tcp::socket socket);
+  explicit Link(tcp::socket socket) : socket_(std::move(socket)) {}
+
+  void set_options();  // Once it is connected.
 
   // Returns false if the peer hangs up first, or as a server if it speaks no TLS. Throws TlsError.
   awaitable<bool> shake_hands(TlsContext context, std::string server_host = {});

@@ -9,6 +9,7 @@
 
 namespace mife {
 
+class Fleet;
 class Sender;
 
 // The senders that are connected to each stream.
@@ -18,6 +19,7 @@ using ConnectedSenders = std::map<const Stream*, std::set<Sender*>>;
 struct Services {
   const Settings& settings;
   Registry& registry;
+  Fleet* fleet = nullptr;  // In a cluster.
   ConnectedSenders senders;
   FrameGate http_bodies;
   FrameGate greetings;

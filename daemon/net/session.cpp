@@ -11,6 +11,7 @@ Session::Session(tcp::socket socket, Refusals& refusals)
   const tcp::endpoint remote = link_.socket().remote_endpoint(gone);
   peer_ = Address{remote.address().to_string(), remote.port()};
   cancel_deadline();
+  link_.set_options();
 }
 
 awaitable<void> Session::serve(std::optional<TlsContext> tls) {

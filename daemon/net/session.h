@@ -50,6 +50,9 @@ class Session : public std::enable_shared_from_this<Session> {
   // How long a new peer may take to say what it wants.
   static constexpr std::chrono::seconds greeting_patience{10};
 
+  // How long a peer waits for its stream to get an owner. It is then closed with no Error, so it comes again.
+  static constexpr std::chrono::seconds owner_patience{20};
+
   // Nothing at the end of the input. Throws ProtocolError on a bad frame, or when time runs out.
   awaitable<std::optional<std::string_view>> read_message();
   awaitable<bool> write(std::vector<std::string_view> frames) { return link_.write(std::move(frames)); }

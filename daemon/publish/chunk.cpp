@@ -8,8 +8,6 @@
 namespace mife {
 namespace {
 
-constexpr std::size_t values_per_chunk = 65'536;
-
 template <class Field, class Value>
 void copy_rows(Field& field, const std::vector<Value>& values, std::size_t per_row, std::size_t first,
                std::size_t end) {
@@ -35,8 +33,10 @@ Chunk encode(const VectorBatch& batch, std::size_t first, std::size_t end) {
 
 }  // namespace
 
-std::vector<Chunk> chunks_of(const VectorBatch& batch) {
-  const std::size_t rows_per_chunk = std::max<std::size_t>(1, values_per_chunk / batch.width);
+std::vector<Chunk> chunks_of(const VectorBatch& batch, std::size_t max_bytes) {
+  constexpr std::size_t header_bytes = 128;
+  const std::size_t row_bytes = sizeof(std::int64_t) + ((batch.width + 2) * sizeof(float));
+  const std::size_t rows_per_chunk = std::max<std::size_t>(1, (max_bytes - header_bytes) / row_bytes);
   std::vector<Chunk> chunks;
   for (std::size_t first = 0; first < batch.size(); first += rows_per_chunk) {
     chunks.push_back(encode(batch, first, std::min(batch.size(), first + rows_per_chunk)));

@@ -22,7 +22,7 @@ struct Chunk {
   Piece frame;
 };
 
-std::vector<Chunk> chunks_of(const VectorBatch& batch);
+std::vector<Chunk> chunks_of(const VectorBatch& batch, std::size_t max_bytes = std::size_t{256} << 10U);
 
 // The part of a chunk from one of its rows on.
 Chunk chunk_from(const Chunk& chunk, std::uint64_t row);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "daemon/cluster/relay.h"
 #include "daemon/net/services.h"
 #include "daemon/net/sessions.h"
 #include "mife/v1/stream.pb.h"
@@ -13,9 +14,7 @@ constexpr std::chrono::seconds heartbeat_interval(2);
 class ConsumerSession : public Session {
  public:
   ConsumerSession(tcp::socket connection, Services& services)
-      : Session(std::move(connection), services.publish_refusals),
-        registry_(services.registry),
-        access_(services.settings.access) {}
+      : Session(std::move(connection), services.publish_refusals), services_(services) {}
 
   ~ConsumerSession() override {
     if (feed_) feed_->unwatch(&row_);
@@ -29,7 +28,13 @@ class ConsumerSession : public Session {
       const auto bytes = co_await read_message();
       if (!bytes) co_return;
       cancel_deadline();
-      subscribe(*bytes);
+      v1::Subscribe request;
+      parse_message(*bytes, request);
+      credential_ = credential_of(request.token());
+      services_.settings.access.require(credential_, Right::subscribe, request.stream());
+      stream_ = request.stream();
+      if (services_.fleet != nullptr && !co_await find_owner(request)) co_return;
+      subscribe(request);
     } catch (const ProtocolError& error) {
       refused = error;
     }
@@ -44,10 +49,13 @@ class ConsumerSession : public Session {
     winding_down_ = true;
     stop_reading();
     news_.notify();
+    if (relay_ && !feed_) hang_up();
   }
 
   void reconsider() override {
-    if (feed_ && !access_.allows(credential_, Right::subscribe, stream_)) close();
+    const bool has_lost_right =
+        !stream_.empty() && !services_.settings.access.allows(credential_, Right::subscribe, stream_);
+    if (has_lost_right || (relay_ && relay_->is_outdated())) hang_up();
   }
 
  private:
@@ -57,13 +65,39 @@ class ConsumerSession : public Session {
     return frame_of(publication);
   }
 
-  void subscribe(std::string_view bytes) {
-    v1::Subscribe request;
-    parse_message(bytes, request);
-    credential_ = credential_of(request.token());
-    stream_ = request.stream();
-    access_.require(credential_, Right::subscribe, stream_);
-    feed_ = registry_.feed(request.stream());
+  void hang_up() {
+    if (relay_) relay_->close();
+    close();
+    news_.notify();
+  }
+
+  // Returns whether the consumer is served here.
+  awaitable<bool> find_owner(v1::Subscribe& request) {
+    relay_ = std::make_shared<Relay>(socket().get_executor(), services_, Port::publish, stream_,
+                                     request.is_relayed());
+    Relay::Way way = co_await relay_->find(owner_patience);
+    v1::Publication nothing_yet;
+    nothing_yet.mutable_heartbeat();
+    for (; way == Relay::Way::absent; way = co_await relay_->find(owner_patience)) {
+      if (request.epoch() != 0) throw started_over(request);
+      if (!request.has_from_row()) request.set_from_row(0);
+      if (!co_await write(frame_of(nothing_yet))) co_return false;
+      co_await news_.wait(heartbeat_interval / 4);
+    }
+    request.set_is_relayed(true);
+    if (way == Relay::Way::there) co_await relay_->pipe(link(), frame_of(request), shared_from_this());
+    co_return way == Relay::Way::here;
+  }
+
+  static ProtocolError started_over(const v1::Subscribe& request) {
+    return {Refusal::position,
+            fmt::format("row {} of epoch {} is not in the history of stream {}, which has started over. "
+                        "Subscribe without an epoch",
+                        request.from_row(), request.epoch(), request.stream())};
+  }
+
+  void subscribe(const v1::Subscribe& request) {
+    feed_ = services_.registry.feed(request.stream());
     row_ = request.has_from_row() ? request.from_row() : feed_->next_row();
     check_position(request);
     feed_->watch(&row_, [this] { news_.notify(); });
@@ -71,14 +105,8 @@ class ConsumerSession : public Session {
 
   void check_position(const v1::Subscribe& request) const {
     const bool known_epoch = request.epoch() >= feed_->first_epoch() && request.epoch() <= feed_->epoch();
-    if (request.epoch() != 0 && (!known_epoch || row_ > feed_->next_row())) {
-      throw ProtocolError(
-          Refusal::position,
-          fmt::format("row {} of epoch {} is not in the history of stream {}, which has started over. "
-                      "Subscribe without an epoch",
-                      row_, request.epoch(), request.stream()));
-    }
-    const Stream* stream = registry_.find(request.stream());
+    if (request.epoch() != 0 && (!known_epoch || row_ > feed_->next_row())) throw started_over(request);
+    const Stream* stream = services_.registry.find(request.stream());
     const std::uint64_t rows =
         stream != nullptr && !stream->status().takes_readings ? stream->status().rows_in() : 0;
     if (rows > 0 && row_ > rows) {
@@ -92,9 +120,11 @@ class ConsumerSession : public Session {
   awaitable<void> publish() {
     using Clock = std::chrono::steady_clock;
     bool connected = co_await write(heartbeat_frame());
-    for (auto heartbeat_due = Clock::now() + heartbeat_interval; connected;) {
+    for (auto heartbeat_due = Clock::now() + heartbeat_interval; connected && socket().is_open();) {
       request_rows();
       while (is_reading_) co_await news_.wait();
+      // NATS comes back, and the heartbeat's pause is that between tries.
+      if (services_.fleet != nullptr && !stretch_.failure.empty()) stretch_ = {};
       const bool has_rows = stretch_.end_row > row_;
       if (!stretch_.failure.empty() || (!has_rows && winding_down_)) co_return;
       if (has_rows) {
@@ -150,8 +180,8 @@ class ConsumerSession : public Session {
     return frame_of(publication);
   }
 
-  Registry& registry_;
-  const Access& access_;
+  Services& services_;
+  std::shared_ptr<Relay> relay_;
   Credential credential_{};
   std::string stream_;
   std::shared_ptr<Feed> feed_;

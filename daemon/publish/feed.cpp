@@ -25,6 +25,7 @@ void Feed::attach(AsyncLog& log, std::uint64_t epoch, std::span<const Chunk> unl
 
 void Feed::append(const Chunk& chunk) {
   log_->queue(record_of(chunk));
+  if (broadcast_) broadcast_(chunk.frame);
   epoch_ = chunk.epoch;
   next_row_ = chunk.end_row;
   bytes_ += bytes_held(chunk);

@@ -28,6 +28,7 @@ class Feed {
       : first_epoch_(first_epoch), epoch_(first_epoch), recent_bytes_(recent_bytes) {}
 
   void attach(AsyncLog& log, std::uint64_t epoch, std::span<const Chunk> unlogged, std::uint64_t next_row);
+  void broadcast_with(std::function<void(const Piece&)> broadcast) { broadcast_ = std::move(broadcast); }
   void keep_recent(std::size_t bytes) { recent_bytes_ = bytes; }
   void detach() { log_ = nullptr; }
 
@@ -56,6 +57,7 @@ class Feed {
   std::uint64_t epoch_;
   std::size_t recent_bytes_;
   AsyncLog* log_ = nullptr;
+  std::function<void(const Piece&)> broadcast_;
   std::size_t bytes_ = 0;
   std::uint64_t next_row_ = 0;
   std::uint64_t gaps_ = 0;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "daemon/status/cluster_status.h"
 #include "daemon/status/refusals.h"
 #include "daemon/stream/stream_status.h"
 
@@ -13,6 +15,7 @@ struct DaemonStatus {
   std::vector<Refusals> ports;
   std::vector<std::string> awaited_streams;
   std::vector<std::string> reload_problems;
+  std::optional<ClusterStatus> cluster;
   bool shows_details = true;  // Texts about the whole daemon, which may name any stream or peer.
 };
 

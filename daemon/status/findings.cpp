@@ -169,6 +169,14 @@ Findings findings_of(const StreamStatus& stream) {
 Findings findings_of(const DaemonStatus& status) {
   const std::vector<std::string>& awaited_streams = status.awaited_streams;
   Findings found;
+  if (status.cluster) {
+    if (!status.cluster->problem.empty()) found.push_back({error, "nats", status.cluster->problem});
+    for (const ClusterStatus::Holding& held : status.cluster->streams) {
+      if (!held.problem.empty())
+        found.push_back(
+            {error, "not_taken_up", fmt::format("stream {} is not served: {}", held.stream, held.problem)});
+    }
+  }
   if (!awaited_streams.empty()) {
     found.push_back({warning, "awaited",
                      "consumers wait for streams that no gateway has sent to: " +
@@ -189,6 +197,8 @@ Findings findings_of(const DaemonStatus& status) {
 
 std::string health_problems(const DaemonStatus& status) {
   std::string problems;
+  for (const Finding& finding : findings_of(status))
+    problems += finding.level == error ? finding.text + "\n" : "";
   for (const StreamStatus& stream : status.streams) {
     Findings found;
     find_faults(stream, found);

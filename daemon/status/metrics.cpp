@@ -137,6 +137,15 @@ std::string metrics_text(const DaemonStatus& status) {
   add_model(each);
   add_fit(out, status.streams);
   add_reasons(out, status);
+  if (status.cluster) {
+    const Labels node{{"node", status.cluster->self}};
+    out.begin("cluster_nats_up", "1 while this daemon can keep its leases.");
+    out.add(node, status.cluster->problem.empty() ? 1 : 0);
+    out.begin("cluster_members", "Daemons in the roster.");
+    out.add(node, static_cast<double>(status.cluster->nodes.size()));
+    out.begin("cluster_streams_taken_total", "Streams that this daemon has taken up.");
+    out.add(node, static_cast<double>(status.cluster->streams_taken));
+  }
   return out.take();
 }
 

@@ -89,15 +89,28 @@ Json json_of(const StreamStatus& stream) {
           {"recent", json_of(stream.fit)}};
 }
 
+Json json_of(const ClusterStatus& cluster) {
+  Json json{{"nodes", Json::array()}, {"streams", Json::array()}};
+  for (const auto& [name, http, cost, budget, is_self] : cluster.nodes)
+    json["nodes"].push_back(
+        {{"name", name}, {"http", http}, {"cost", cost}, {"budget", budget}, {"self", is_self}});
+  for (const ClusterStatus::Holding& held : cluster.streams)
+    json["streams"].push_back({{"name", held.stream}, {"owner", held.owner}, {"heir", held.heir}});
+  return json;
+}
+
 }  // namespace
 
 std::string status_json(const DaemonStatus& status) {
   Json streams = Json::array();
-  for (const StreamStatus& stream : status.streams) streams.push_back(json_of(stream));
-  return text_of({{"version", MIFE_VERSION},
-                  {"findings", json_of(findings_of(status))},
-                  {"streams", std::move(streams)}}) +
-         "\n";
+  for (const StreamStatus& stream : status.streams) {
+    streams.push_back(json_of(stream));
+    if (status.cluster) streams.back()["owner"] = status.cluster->self;
+  }
+  Json json{
+      {"version", MIFE_VERSION}, {"findings", json_of(findings_of(status))}, {"streams", std::move(streams)}};
+  if (status.cluster) json["cluster"] = json_of(*status.cluster);
+  return text_of(json) + "\n";
 }
 
 }  // namespace mife

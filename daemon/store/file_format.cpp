@@ -56,9 +56,7 @@ std::optional<std::uint32_t> read_file_header(std::string_view file, std::string
   std::memcpy(&version, &file[8], sizeof version);
   if (!file.starts_with(file_header(kind, version))) return std::nullopt;
   if (version <= format_version) return version;
-  throw NewerFormat(fmt::format(
-      "{} has format version {}, and this mife reads up to version {}. Use the newer mife that wrote it",
-      name, version, format_version));
+  throw NewerFormat(name, version);
 }
 
 std::string record_header(const Record& record, bool after_sync) {

@@ -19,7 +19,10 @@ namespace mife {
 inline constexpr std::uint32_t format_version = 1;
 
 struct NewerFormat : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  NewerFormat(const std::string& name, std::uint32_t version)
+      : std::runtime_error(name + " has format version " + std::to_string(version) +
+                           ", and this mife reads up to version " + std::to_string(format_version) +
+                           ". Use the newer mife that wrote it") {}
 };
 
 // It stands for the positions [position, position + count): one event, or some rows.
@@ -93,7 +96,10 @@ struct StreamStore {
   std::unique_ptr<Snapshot> checkpoint;
   std::unique_ptr<Log> journal;
   std::unique_ptr<Log> vectors;
-  std::unique_ptr<Log> untimely;  // Readings that are in no row, for export.
+  std::unique_ptr<Log> untimely;                   // Readings that are in no row, for export.
+  std::chrono::nanoseconds read_time_per_event{};  // What a replay costs beside its work, if that is much.
+  std::function<void(const Piece& frame)>
+      broadcast;  // If the store has readers of its own. It does not block.
 };
 
 class Store {

@@ -31,6 +31,7 @@ Checkpointer::Checkpointer(StreamStart& start, AsyncLog& journal, std::vector<As
       outputs_(std::move(outputs)),
       threads_(std::move(threads)),
       least_journal_bytes_(least_journal_bytes),
+      read_time_per_event_(start.store.read_time_per_event),
       changed_(std::move(changed)),
       journal_bytes_(start.replayed_bytes),
       is_urgent_(!start.damage.empty()) {
@@ -39,9 +40,10 @@ Checkpointer::Checkpointer(StreamStart& start, AsyncLog& journal, std::vector<As
   journal_.prepare_with([file = definition_, pieces = pieces_of(outline)] { file->save(pieces); });
 }
 
-void Checkpointer::count_work(std::uint64_t journal_bytes, std::chrono::nanoseconds time) {
+void Checkpointer::count_work(std::uint64_t events, std::uint64_t journal_bytes,
+                              std::chrono::nanoseconds time) {
   journal_bytes_ += journal_bytes;
-  if (journal_bytes > 0) work_ += time;
+  if (journal_bytes > 0) work_ += time + (static_cast<std::int64_t>(events) * read_time_per_event_);
 }
 
 bool Checkpointer::begin_if_due(bool stopping) {

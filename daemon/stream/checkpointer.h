@@ -25,7 +25,7 @@ class Checkpointer {
   Checkpointer(StreamStart& start, AsyncLog& journal, std::vector<AsyncLog*> outputs, Threads threads,
                std::size_t least_journal_bytes, Task changed);
 
-  void count_work(std::uint64_t journal_bytes, std::chrono::nanoseconds time);
+  void count_work(std::uint64_t events, std::uint64_t journal_bytes, std::chrono::nanoseconds time);
 
   // Whether to ask the worker for a draft now. If so, `take` must follow.
   bool begin_if_due(bool stopping);
@@ -51,6 +51,7 @@ class Checkpointer {
   std::vector<AsyncLog*> outputs_;
   Threads threads_;
   std::size_t least_journal_bytes_;
+  std::chrono::nanoseconds read_time_per_event_;
   Task changed_;
   Phase phase_ = Phase::idle;
   Draft draft_;

@@ -52,23 +52,39 @@ void Registry::recover_streams(const std::vector<std::string>& relearn) {
                       store_->set_aside(name));
       continue;
     }
-    const Pipeline& stored = starts[index].state->pipeline;
-    const StreamDefinition wanted = wanted_for(stored.definition(), settings_.of_stream(name));
     const bool restarts = std::ranges::count(relearn, name) > 0;
-    if (const auto problem = misfit(stored.definition(), stored.status().width, wanted);
-        problem && !restarts) {
-      throw std::runtime_error(fmt::format(
-          "the stored model of stream {0} does not fit its settings: {1}. Put the setting back, or start "
-          "once with "
-          "`--relearn {0}`, which begins a new epoch and keeps the row numbers and the stored vectors, but "
-          "no earlier model",
-          name, *problem));
-    }
-    check_room(name, wanted);
-    spdlog::info("stream {}: resumed at row {}", name, stored.windows().rows_in());
-    resumed.emplace_back(&add(name, std::move(starts[index])), restarts);
+    resumed.emplace_back(&take_up(name, std::move(starts[index]), restarts), restarts);
   }
   for (const auto& [stream, restarts] : resumed) resume(*stream, restarts);
+}
+
+Stream& Registry::take_up(const std::string& name, StreamStart start, bool restarts) {
+  const Pipeline& stored = start.state->pipeline;
+  const StreamDefinition wanted = wanted_for(stored.definition(), settings_.of_stream(name));
+  if (const auto problem = misfit(stored.definition(), stored.status().width, wanted); problem && !restarts) {
+    throw std::runtime_error(fmt::format(
+        "the stored model of stream {0} does not fit its settings: {1}. Put the setting back, or start "
+        "once with "
+        "`--relearn {0}`, which begins a new epoch and keeps the row numbers and the stored vectors, but "
+        "no earlier model",
+        name, *problem));
+  }
+  check_room(name, wanted);
+  spdlog::info("stream {}: resumed at row {}", name, stored.windows().rows_in());
+  return add(name, std::move(start));
+}
+
+void Registry::adopt(const std::string& name, StreamStart start, bool may_relearn) {
+  const Pipeline& stored = start.state->pipeline;
+  const bool restarts = may_relearn && misfit(stored.definition(), stored.status().width,
+                                              wanted_for(stored.definition(), settings_.of_stream(name)));
+  resume(take_up(name, std::move(start), restarts), restarts);
+}
+
+void Registry::drop(const std::string& name) {
+  senders_.erase(find(name));
+  streams_.erase(name);
+  feeds_.erase(name);
 }
 
 void Registry::resume(Stream& stream, bool restarts) const {

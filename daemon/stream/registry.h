@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -20,6 +21,17 @@ class Registry {
   // Takes up the stored streams, and blocks until they are replayed. Throws if one no longer fits its
   // settings, unless it is among those to `relearn`, which start a new epoch.
   void recover_streams(const std::vector<std::string>& relearn = {});
+
+  // In a cluster, streams come and go. A stream that does not fit its settings is refused, unless it
+  // `may_relearn`.
+  void adopt(const std::string& name, StreamStart start, bool may_relearn);
+  void drop(const std::string& name);  // It must be idle, and have no senders.
+  bool has_senders(const Stream& stream) const {
+    return senders_.contains(&stream) && senders_.at(&stream) > 0;
+  }
+  std::size_t free_bytes() const {
+    return memory_.budget_bytes - std::min(memory_.budget_bytes, memory_.model_bytes);
+  }
 
   // Before a reload: gives the streams that cannot take their new settings their old ones, and says why.
   std::vector<std::string> keep_misfits_as_they_are(Settings& wanted) const;
@@ -44,6 +56,7 @@ class Registry {
   std::vector<std::string> awaited() const;  // Streams that have consumers, and do not exist.
 
  private:
+  Stream& take_up(const std::string& name, StreamStart start, bool restarts);
   void resume(Stream& stream, bool restarts) const;
   void check_room(const std::string& name, const StreamDefinition& definition);
   Stream& add(const std::string& name, StreamStart start);

@@ -66,6 +66,7 @@ Stream::Stream(std::string name, StreamStart start, const Settings& settings, co
   for (auto& [source, reasons] : unused_) {
     for (auto& [reason, unused] : reasons) unused.last.reset();
   }
+  feed_->broadcast_with(std::move(start.store.broadcast));
   feed_->attach(vectors_, work_.epoch, start.unlogged, state_->pipeline.windows().rows_out());
 }
 
@@ -205,7 +206,6 @@ void Stream::run(Step& step) {
 
 void Stream::finish(Step& step) {
   stepping_ = false;
-  applied_position_ = step.position;
   announce_changes(name_, work_, step.work);
   count_untimely(work_.assembly, step.work.assembly);
   work_ = std::move(step.work);
@@ -215,7 +215,8 @@ void Stream::finish(Step& step) {
     fitted_position_ = step.position;
   }
   for (const Task& answer : step.answers) answer();
-  checkpointer_.count_work(step.bytes, step.time);
+  checkpointer_.count_work(step.position - applied_position_, step.bytes, step.time);
+  applied_position_ = step.position;
   if (!step.failure.empty()) {
     failure_ = "the stream has failed: " + step.failure;
     spdlog::error("stream {}: {}", name_, failure_);

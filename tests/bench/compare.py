@@ -1,6 +1,6 @@
 """Times mife beside its peers in one run, and prints Markdown tables.
 
-    compare.py [windows] [variants] [daemon] [protocols] [files] [analysis] [python] [page]
+    compare.py [windows] [variants] [daemon] [protocols] [files] [analysis] [python] [page] [tls] [cluster]
 """
 
 import json
@@ -18,6 +18,7 @@ import plot
 import report
 import served
 import workloads
+from time_deployed import cluster, tls
 from time_page import page
 from time_python_client import python
 
@@ -180,7 +181,8 @@ def analysis(folder: Path) -> None:
 
 def main() -> None:
     peers.install()
-    parts = {part.__name__: part for part in (windows, variants, daemon, protocols, files, analysis, python, page)}
+    parts = {part.__name__: part for part in (windows, variants, daemon, protocols, files, analysis, python, page,
+                                              tls, cluster)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

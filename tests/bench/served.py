@@ -11,6 +11,11 @@ from pathlib import Path
 import peers
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads, in the kernel too."""
+    return sum(int(thread.read_text().split()[0]) for thread in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
 class Daemon:
     def __init__(self, folder: Path, settings: str = "", stream: str = "") -> None:
         folder.mkdir()
@@ -42,9 +47,9 @@ class Daemon:
         self.start()
         return time.perf_counter() - start
 
-    def load(self, kind: str, tags: int, rows: int, streams: int = 1) -> list[float]:
+    def load(self, kind: str, tags: int, rows: int, streams: int = 1, *authority: Path) -> list[float]:
         cores = len(os.sched_getaffinity(0))
-        return peers.run(peers.BUILD / "mife_load", kind, self.ingest, self.publish, tags, rows, streams,
+        return peers.run(peers.BUILD / "mife_load", kind, self.ingest, self.publish, tags, rows, streams, *authority,
                          cores=cores).numbers()
 
     def post(self, path: str, bodies: list[bytes]) -> None:
@@ -67,9 +72,7 @@ class Daemon:
         raise TimeoutError(self.log.read_text())
 
     def cpu_seconds(self) -> float:
-        """Of all its threads, in the kernel too."""
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        return cpu_seconds(self.process.pid)
 
     def resident_mb(self) -> float:
         return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6

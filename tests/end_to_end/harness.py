@@ -1,7 +1,9 @@
 """Runs the built program, and finds the public data sets."""
 
+import contextlib
 import http.client
 import io
+import itertools
 import json
 import os
 import re
@@ -67,10 +69,15 @@ def eventually(condition, patience_s=PATIENCE_S):
     return result
 
 
+_ports = itertools.count(20_000 + os.getpid() % 100 * 100)
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below those that the kernel hands out, so that no connection takes it while its server is down."""
+    for port in _ports:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 class Daemon:

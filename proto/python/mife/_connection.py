@@ -16,12 +16,13 @@ _TCP_OPTIONS = {"TCP_NODELAY": 1, "TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_
 class Connection:
     _socket: socket.socket
 
-    def __init__(self, host: str, port: int, tls: ssl.SSLContext | None) -> None:
+    def __init__(self, host: str, port: int, tls: ssl.SSLContext | None, stall_s: float | None) -> None:
+        self._stall_s = stall_s
         self._peer = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         self._received = bytearray()
         self._has_answered = False
         try:
-            self._socket = socket.create_connection((host, port), _CONNECT_PATIENCE_S)
+            self._socket = socket.create_connection((host, port), stall_s or _CONNECT_PATIENCE_S)
         except OSError as error:
             raise ConnectionLost(f"cannot connect to {self._peer}: {error}. Is `mife serve` running there?") from None
         try:
@@ -40,9 +41,9 @@ class Connection:
             self._socket.close()
 
     def send(self, frame: bytes) -> None:
-        """Waits for as long as the daemon holds this sender back."""
+        """Waits for as long as the daemon holds this sender back, unless there is another daemon to try."""
         try:
-            self._socket.settimeout(None)
+            self._socket.settimeout(self._stall_s)
             self._socket.sendall(frame)
         except OSError as error:
             raise self._explained(error) from error

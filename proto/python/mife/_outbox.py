@@ -1,6 +1,7 @@
 """Keeps each request until it is acknowledged, and sends it again after a reconnect."""
 
 import secrets
+import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,10 +26,13 @@ class Outbox:
         self._unacknowledged: deque[tuple[int, bytes]] = deque()  # Sequence numbers and frames.
         self._unwritten: deque[bytes] = deque()  # Those of the frames that this connection has not had.
         self._last_sequence = self._acknowledged = 0
+        self._heard = time.monotonic()
         self._connection: Connection | None = None
         keep_trying(self._connect, patience.at_first)
 
     def add(self, request: Any) -> None:
+        if not self._unacknowledged:
+            self._heard = time.monotonic()
         self._last_sequence += 1
         request.sequence = self._last_sequence
         frame = frame_of(request)
@@ -76,7 +80,12 @@ class Outbox:
             connection.send(self._unwritten.popleft())
         while self._unacknowledged:
             must_wait = self.unacknowledged_bytes > max_unacknowledged_bytes
-            if not self._take_reply(connection, None if must_wait else 0):
+            stall_s = self._endpoint.stall_s
+            if self._take_reply(connection, stall_s if must_wait else 0):
+                continue
+            if stall_s and time.monotonic() - self._heard > stall_s:
+                raise ConnectionLost("the daemon acknowledges nothing")
+            if not must_wait:
                 return
 
     def _take_last_words(self, connection: Connection) -> None:
@@ -98,6 +107,7 @@ class Outbox:
         return reply
 
     def _acknowledge(self, sequence: int) -> None:
+        self._heard = time.monotonic()
         while self._unacknowledged and self._unacknowledged[0][0] <= sequence:
             self._acknowledged, frame = self._unacknowledged.popleft()
             self.unacknowledged_bytes -= len(frame)

@@ -118,9 +118,10 @@ class Subscription(Iterator[Batch]):
             keep_trying(self._connect, self._patience.later)
             return None
         try:
-            body = connection.receive(self._patience.silence)
+            silence_s = self._endpoint.silence_s(self._patience.silence)
+            body = connection.receive(silence_s)
             if body is None:
-                raise ConnectionLost(f"the daemon has sent no heartbeat for {self._patience.silence:g} s")
+                raise ConnectionLost(f"the daemon has sent no heartbeat for {silence_s:g} s")
             return parse(_schema.Publication, body)
         except ConnectionLost as lost:
             self._disconnect()

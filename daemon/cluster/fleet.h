@@ -1,0 +1,83 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/cluster/membership.h"
+#include "daemon/cluster/nats_store.h"
+#include "daemon/status/cluster_status.h"
+#include "daemon/stream/registry.h"
+
+namespace mife {
+
+// Takes up the streams that the roster gives this daemon, lets go of those that it takes away, and says where
+// any stream is. Network thread only.
+class Fleet {
+ public:
+  struct Place {
+    enum class Kind : std::uint8_t { absent, moving, here, there };
+
+    Kind kind = Kind::moving;
+    std::uint64_t term = 0;
+    ListenSettings addresses;  // If there.
+  };
+
+  // `changed` is called when a stream's place may have. A stream to `relearn` does so if it does not fit its
+  // settings.
+  Fleet(const Settings& settings, Nats& nats, NatsStore& store, Registry& registry, Threads threads,
+        Roster::Member self, std::vector<std::string> relearn, Task changed);
+
+  Place place_of(const std::string& stream) const;
+
+  // Asks for a stream that is absent to be given an owner. Throws ProtocolError if none could hold it.
+  void ask_for(const std::string& stream, const StreamDefinition& definition);
+
+  // Often: it takes each stream's next step.
+  void advance();
+
+  void stop_taking() { is_stopping_ = true; }
+  bool is_taking() const;
+  void leave() { membership_.leave(); }  // This one is for any thread, and blocks.
+
+  ClusterStatus status() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Held {
+    enum class Phase : std::uint8_t { waiting, opening, serving, closing, draining, released, forgotten };
+
+    std::shared_ptr<Term> term = std::make_shared<Term>();
+    Phase phase = Phase::waiting;
+    Clock::time_point due;  // Of the next try to open it, or of forgetting it if it stays empty.
+    std::string problem;
+  };
+
+  void take_roster(std::shared_ptr<const Roster> roster, const std::string& problem);
+  const Roster::Lease* lease_of(const std::string& stream, const Held& held) const;
+  bool step(const std::string& name, Held& held);
+  void open(const std::string& name, Held& held);
+  void adopt(const std::string& name, StreamStart start, const std::string& failure);
+  void wish(bool is_urgent);
+
+  const Settings& settings_;
+  NatsStore& store_;
+  Registry& registry_;
+  Threads threads_;
+  std::string name_;
+  std::vector<std::string> relearn_;
+  Task changed_;
+  std::shared_ptr<const Roster> roster_;
+  std::string problem_ = "NATS has not been reached yet";
+  std::map<std::string, Held> held_;
+  std::map<std::string, std::pair<std::uint64_t, Clock::time_point>> asked_for_;  // The cost, and until when.
+  std::uint64_t streams_taken_ = 0;
+  bool is_stopping_ = false;
+  Membership membership_;
+};
+
+}  // namespace mife

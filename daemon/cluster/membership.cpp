@@ -1,0 +1,140 @@
+#include "daemon/cluster/membership.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+namespace mife {
+namespace {
+
+std::string draw_id() {
+  std::random_device entropy;
+  return fmt::format("{:08x}{:08x}", entropy(), entropy());
+}
+
+}  // namespace
+
+Membership::Membership(Nats& nats, std::chrono::nanoseconds lease, Roster::Member self, Report report)
+    : nats_(nats),
+      bucket_stream_("KV_" + nats.cluster_name()),
+      lease_(lease),
+      id_(draw_id()),
+      self_(std::move(self)),
+      report_(std::move(report)),
+      wishes_{.budget = self_.budget},
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Membership::wish(Wishes wishes, bool is_urgent) {
+  const std::scoped_lock lock(mutex_);
+  wishes_ = std::move(wishes);
+  is_urgent_ = is_urgent_ || is_urgent;
+  if (is_urgent) woken_.notify_one();
+}
+
+void Membership::run(const std::stop_token& stop) {
+  const auto pause = std::min<std::chrono::nanoseconds>(lease_ / 10, std::chrono::milliseconds(500));
+  for (auto last = std::chrono::steady_clock::now(); !stop.stop_requested();) {
+    const auto now = std::chrono::steady_clock::now();
+    try {
+      // Time in which this daemon could not look, or stood still itself, is no one's silence.
+      take_round(std::min<std::chrono::nanoseconds>(now - std::exchange(last, now), 2 * pause));
+      report_(std::make_shared<const Roster>(roster_), "");
+    } catch (const std::exception& error) {
+      pulses_.clear();
+      report_(nullptr, error.what());
+    }
+    std::unique_lock lock(mutex_);
+    woken_.wait_for(lock, stop, pause, [this] { return std::exchange(is_urgent_, false); });
+  }
+}
+
+void Membership::take_round(std::chrono::nanoseconds since_last) {
+  nats_.connect();
+  if (!has_bucket_) nats_.create_bucket(nats_.cluster_name());
+  has_bucket_ = true;
+  nats_.append(subject_of("heartbeat." + id_), self_.name, std::nullopt);
+  std::vector<std::string> dead;
+  for (const auto& [id, member] : roster_.members) {
+    if (id != id_ && is_dead(id, since_last)) dead.push_back(id);
+  }
+  const Wishes wishes = [this] {
+    const std::scoped_lock lock(mutex_);
+    return wishes_;
+  }();
+  update([&](Roster& roster) {
+    for (const std::string& id : dead) roster.members.erase(id);
+    grant(roster, wishes);
+  });
+  has_joined_ = true;
+  std::erase_if(pulses_, [this](const auto& pulse) { return !roster_.members.contains(pulse.first); });
+  for (const std::string& id : dead) nats_.purge_subject(bucket_stream_, subject_of("heartbeat." + id));
+}
+
+bool Membership::is_dead(const std::string& id, std::chrono::nanoseconds since_last) {
+  const auto beat = nats_.last(bucket_stream_, subject_of("heartbeat." + id));
+  Pulse& pulse = pulses_[id];
+  pulse = beat && beat->sequence > pulse.sequence ? Pulse{beat->sequence}
+                                                  : Pulse{pulse.sequence, pulse.silence + since_last};
+  return pulse.silence >= lease_;
+}
+
+void Membership::grant(Roster& roster, const Wishes& wishes) const {
+  // Whoever had this daemon's ports before it has gone, so its lease need not run out.
+  std::erase_if(roster.members, [this](const auto& member) {
+    return member.second.name == self_.name && member.second.addresses == self_.addresses && !has_joined_;
+  });
+  (roster.members[id_] = self_).budget = wishes.budget;
+  for (const auto& [name, cost] : wishes.new_streams) {
+    if (roster.leases.size() < max_streams) roster.leases.try_emplace(name, Roster::Lease{.cost = cost});
+  }
+  const auto holds = [&](const std::string& name, std::optional<std::uint64_t> term) {
+    const auto lease = roster.leases.find(name);
+    return lease != roster.leases.end() && lease->second.owner == id_ &&
+           lease->second.term == term.value_or(lease->second.term);
+  };
+  for (const auto& [name, cost] : wishes.costs) {
+    if (holds(name, {})) roster.leases[name].cost = cost;
+  }
+  for (const auto& [name, term] : wishes.released) {
+    if (holds(name, term)) roster.hand_over(name);
+  }
+  for (const auto& [name, term] : wishes.forgotten) {
+    if (holds(name, term)) roster.leases.erase(name);
+  }
+}
+
+void Membership::update(const std::function<void(Roster&)>& change) {
+  constexpr int most_tries = 10;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    const Nats::Message stored = nats_.last(bucket_stream_, subject_of("roster")).value_or(Nats::Message());
+    if (stored.sequence < revision_) throw NatsError("NATS has an older roster than it had before");
+    if (stored.sequence > revision_) roster_ = Roster::parse(stored.bytes);
+    revision_ = stored.sequence;
+    Roster changed = roster_;
+    change(changed);
+    changed.spread();
+    if (changed == roster_) return;
+    if (const auto revision = nats_.append(subject_of("roster"), changed.text(), revision_)) {
+      roster_ = std::move(changed);
+      revision_ = *revision;
+      return;
+    }
+  }
+  throw NatsError("NATS keeps refusing changes to the roster");
+}
+
+void Membership::leave() {
+  thread_.request_stop();
+  thread_.join();
+  try {
+    update([this](Roster& roster) { roster.members.erase(id_); });
+    nats_.purge_subject(bucket_stream_, subject_of("heartbeat." + id_));
+  } catch (const std::exception& error) {
+    spdlog::warn("the other daemons will take over only when the lease ends: {}", error.what());
+  }
+}
+
+}  // namespace mife

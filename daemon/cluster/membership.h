@@ -1,0 +1,75 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "daemon/cluster/nats.h"
+#include "daemon/cluster/roster.h"
+
+namespace mife {
+
+// This daemon's part in keeping the roster, on a thread of its own. Each round it writes its heartbeat, reads
+// the others', and puts right what it finds.
+class Membership {
+ public:
+  static constexpr std::size_t max_streams = 5000;
+
+  struct Wishes {
+    std::map<std::string, std::uint64_t> new_streams;  // With their costs, as are the next.
+    std::map<std::string, std::uint64_t> costs;
+    std::map<std::string, std::uint64_t>
+        released;  // With the terms in which they were held, as are the next.
+    std::map<std::string, std::uint64_t> forgotten;
+    std::uint64_t budget = 1;
+  };
+
+  // Called after each round, with the roster or else the problem.
+  using Report = std::function<void(std::shared_ptr<const Roster> roster, const std::string& problem)>;
+
+  Membership(Nats& nats, std::chrono::nanoseconds lease, Roster::Member self, Report report);
+
+  const std::string& id() const { return id_; }
+
+  // They stand until the next call.
+  void wish(Wishes wishes, bool is_urgent);
+
+  // Gives up all leases if NATS can be reached, and ends the thread. This blocks.
+  void leave();
+
+ private:
+  struct Pulse {
+    std::uint64_t sequence = 0;
+    std::chrono::nanoseconds silence{};
+  };
+
+  void run(const std::stop_token& stop);
+  void take_round(std::chrono::nanoseconds since_last);
+  void update(const std::function<void(Roster&)>& change);
+  void grant(Roster& roster, const Wishes& wishes) const;
+  bool is_dead(const std::string& id, std::chrono::nanoseconds since_last);
+  std::string subject_of(const std::string& key) const { return "$KV." + nats_.cluster_name() + "." + key; }
+
+  Nats& nats_;
+  std::string bucket_stream_;
+  std::chrono::nanoseconds lease_;
+  std::string id_;
+  Roster::Member self_;
+  Report report_;
+  bool has_bucket_ = false;
+  bool has_joined_ = false;
+  Roster roster_;
+  std::uint64_t revision_ = 0;
+  std::map<std::string, Pulse> pulses_;
+
+  std::mutex mutex_;
+  std::condition_variable_any woken_;
+  Wishes wishes_;
+  bool is_urgent_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace mife

@@ -1,0 +1,225 @@
+#include "daemon/cluster/nats.h"
+
+#include <absl/strings/escaping.h>
+#include <fmt/core.h>
+#include <nats/nats.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "daemon/net/throttled_log.h"
+
+namespace mife {
+namespace {
+
+constexpr std::int64_t patience_ms = 3000;
+
+template <class Object>
+using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+
+void check(natsStatus status) {
+  if (status == NATS_OK) return;
+  if (status == NATS_NO_RESPONDERS || status == NATS_TIMEOUT)
+    throw NatsError("NATS does not answer: it has no JetStream, no quorum or no leader yet");
+  const char* detail = nats_GetLastError(nullptr);
+  std::string_view text = detail != nullptr ? detail : natsStatus_GetText(status);
+  if (const std::size_t place = text.find("): "); text.starts_with('(') && place != std::string_view::npos)
+    text.remove_prefix(place + 3);  // Its source file and line.
+  throw NatsError(fmt::format("NATS: {}", text));
+}
+
+void set_credentials(natsOptions* options, const ClusterSettings& settings) {
+  if (!settings.username.empty())
+    check(natsOptions_SetUserInfo(options, settings.username.c_str(), settings.password.c_str()));
+  if (!settings.token.empty()) check(natsOptions_SetToken(options, settings.token.c_str()));
+  if (!settings.credentials.empty())
+    check(natsOptions_SetUserCredentialsFromFiles(options, settings.credentials.c_str(), nullptr));
+  if (!settings.tls) return;
+  const TlsFiles& files = *settings.tls;
+  check(natsOptions_SetSecure(options, true));
+  if (!files.ca.empty()) check(natsOptions_LoadCATrustedCertificates(options, files.ca.c_str()));
+  if (!files.certificate.empty())
+    check(natsOptions_LoadCertificatesChain(options, files.certificate.c_str(), files.key.c_str()));
+}
+
+Owned<natsOptions> options_for(const ClusterSettings& settings) {
+  natsOptions* options = nullptr;
+  check(natsOptions_Create(&options));
+  Owned<natsOptions> owned(options, natsOptions_Destroy);
+  std::vector<std::string> urls(settings.servers.size());
+  std::vector<const char*> texts(urls.size());
+  for (std::size_t i = 0; i < urls.size(); ++i)
+    texts[i] = (urls[i] = "nats://" + settings.servers[i].text()).c_str();
+  check(natsOptions_SetServers(options, texts.data(), static_cast<int>(texts.size())));
+  natsOptions_SetName(options, "mife");
+  natsOptions_SetMaxReconnect(options, -1);
+  natsOptions_SetReconnectWait(options, 250);
+  // A server that hangs is left after three silent seconds.
+  natsOptions_SetPingInterval(options, 1000);
+  natsOptions_SetMaxPingsOut(options, 3);
+  natsOptions_SetWriteDeadline(options, patience_ms);
+  natsOptions_SetFailRequestsOnDisconnect(options, true);
+  natsOptions_SetErrorHandler(
+      options,
+      [](natsConnection*, natsSubscription*, natsStatus status, void*) {
+        warn_throttled(fmt::format("NATS: {}", natsStatus_GetText(status)));
+      },
+      nullptr);
+  set_credentials(options, settings);
+  return owned;
+}
+
+Nats::Message message_in(std::string_view answer) {
+  const auto json = nlohmann::json::parse(answer, nullptr, false);
+  if (!json.is_object()) check(NATS_NO_RESPONDERS);
+  if (json.contains("error")) throw NatsError("NATS: " + json["error"].value("description", "unknown error"));
+  Nats::Message message{json.at("message").at("seq")};
+  absl::Base64Unescape(json.at("message").value("data", ""), &message.bytes);
+  return message;
+}
+
+}  // namespace
+
+struct Nats::Connection {
+  Owned<natsConnection> core{nullptr, natsConnection_Destroy};
+  Owned<jsCtx> jet{nullptr, jsCtx_Destroy};
+};
+
+void Nats::connect() {
+  if (connection_ && !natsConnection_IsClosed(connection_->core.get())) return;
+  const auto made = std::make_shared<Connection>();
+  natsConnection* core = nullptr;
+  check(natsConnection_Connect(&core, options_for(settings_).get()));
+  made->core.reset(core);
+  jsOptions options{.Wait = patience_ms};
+  jsCtx* jet = nullptr;
+  check(natsConnection_JetStream(&jet, core, &options));
+  made->jet.reset(jet);
+  const std::scoped_lock lock(mutex_);
+  connection_ = made;
+}
+
+std::shared_ptr<Nats::Connection> Nats::connected() {
+  const std::scoped_lock lock(mutex_);
+  if (!connection_ || natsConnection_Status(connection_->core.get()) != NATS_CONN_STATUS_CONNECTED)
+    throw NatsError("NATS cannot be reached");
+  return connection_;
+}
+
+std::size_t Nats::max_message_bytes() {
+  constexpr std::int64_t most = 1 << 20U;
+  constexpr std::int64_t headers = 256;
+  return std::min(most, natsConnection_GetMaxPayload(connected()->core.get())) - headers;
+}
+
+void Nats::create_bucket(const std::string& bucket) {
+  const auto connection = connected();
+  kvStore* store = nullptr;
+  natsStatus status = js_KeyValue(&store, connection->jet.get(), bucket.c_str());
+  kvConfig config{.Bucket = bucket.c_str(), .History = 1, .Replicas = static_cast<int>(settings_.replicas)};
+  if (status == NATS_NOT_FOUND) status = js_CreateKeyValue(&store, connection->jet.get(), &config);
+  kvStore_Destroy(store);
+  check(status);
+}
+
+void Nats::create_stream(const std::string& stream, const std::string& subject) {
+  const auto connection = connected();
+  jsStreamInfo* info = nullptr;
+  natsStatus status = js_GetStreamInfo(&info, connection->jet.get(), stream.c_str(), nullptr, nullptr);
+  if (status == NATS_NOT_FOUND) {
+    const char* subjects = subject.c_str();
+    jsStreamConfig config{};
+    jsStreamConfig_Init(&config);
+    config.Name = stream.c_str();
+    config.Subjects = &subjects;
+    config.SubjectsLen = 1;
+    config.Replicas = static_cast<std::int64_t>(settings_.replicas);
+    status = js_AddStream(&info, connection->jet.get(), &config, nullptr, nullptr);
+  }
+  jsStreamInfo_Destroy(info);
+  check(status);
+}
+
+// By subject, because the server can then refuse most stale writes before it replicates them.
+std::optional<std::uint64_t> Nats::append(const std::string& subject, std::string_view bytes,
+                                          std::optional<std::uint64_t> expected) {
+  jsPubOptions options{.ExpectLastSubjectSeq = expected.value_or(0), .ExpectNoMessage = expected == 0};
+  jsPubAck* ack = nullptr;
+  auto code = static_cast<jsErrCode>(0);
+  const natsStatus status = js_Publish(&ack, connected()->jet.get(), subject.c_str(), bytes.data(),
+                                       static_cast<int>(bytes.size()), &options, &code);
+  const Owned<jsPubAck> owned(ack, jsPubAck_Destroy);
+  if (code == JSStreamWrongLastSequenceErr) return std::nullopt;
+  check(status);
+  return ack->Sequence;
+}
+
+std::optional<Nats::Message> Nats::last(const std::string& stream, const std::string& subject) {
+  natsMsg* message = nullptr;
+  auto code = static_cast<jsErrCode>(0);
+  const natsStatus status =
+      js_GetLastMsg(&message, connected()->jet.get(), stream.c_str(), subject.c_str(), nullptr, &code);
+  const Owned<natsMsg> owned(message, natsMsg_Destroy);
+  if (code == JSNoMessageFoundErr) return std::nullopt;
+  check(status);
+  return Message{natsMsg_GetSequence(message),
+                 std::string(natsMsg_GetData(message), natsMsg_GetDataLength(message))};
+}
+
+// The library's call waits for each message in turn, which is too slow for a journal of small requests.
+std::vector<Nats::Message> Nats::read(const std::string& stream, std::uint64_t first, std::size_t count) {
+  const auto connection = connected();
+  natsInbox* inbox = nullptr;
+  check(natsInbox_Create(&inbox));
+  const Owned<natsInbox> owned_inbox(inbox, natsInbox_Destroy);
+  natsSubscription* answers = nullptr;
+  check(natsConnection_SubscribeSync(&answers, connection->core.get(), inbox));
+  const Owned<natsSubscription> owned_answers(answers, natsSubscription_Destroy);
+  check(natsSubscription_SetPendingLimits(answers, -1, -1));
+  const std::string subject = "$JS.API.STREAM.MSG.GET." + stream;
+  for (std::size_t i = 0; i < count; ++i)
+    check(natsConnection_PublishRequestString(connection->core.get(), subject.c_str(), inbox,
+                                              fmt::format(R"({{"seq":{}}})", first + i).c_str()));
+  std::vector<Message> messages(count);
+  for (std::size_t left = count; left > 0;) {
+    natsMsg* answer = nullptr;
+    check(natsSubscription_NextMsg(&answer, answers, patience_ms));
+    const Owned<natsMsg> owned(answer, natsMsg_Destroy);
+    Message message =
+        message_in({natsMsg_GetData(answer), static_cast<std::size_t>(natsMsg_GetDataLength(answer))});
+    Message& place = messages.at(message.sequence - first);
+    left -= place.sequence == 0 ? 1 : 0;  // While leaders change, two may answer.
+    place = std::move(message);
+  }
+  return messages;
+}
+
+Nats::Extent Nats::extent(const std::string& stream) {
+  jsStreamInfo* info = nullptr;
+  check(js_GetStreamInfo(&info, connected()->jet.get(), stream.c_str(), nullptr, nullptr));
+  const Owned<jsStreamInfo> owned(info, jsStreamInfo_Destroy);
+  return {info->State.FirstSeq, info->State.Msgs, info->State.Bytes};
+}
+
+void Nats::purge_before(const std::string& stream, std::uint64_t sequence) {
+  if (sequence <= 1) return;  // To the server, 0 and 1 mean all of it.
+  jsOptions options{.Stream = {.Purge = {.Sequence = sequence}}};
+  check(js_PurgeStream(connected()->jet.get(), stream.c_str(), &options, nullptr));
+}
+
+void Nats::purge_subject(const std::string& stream, const std::string& subject) {
+  jsOptions options{.Stream = {.Purge = {.Subject = subject.c_str()}}};
+  check(js_PurgeStream(connected()->jet.get(), stream.c_str(), &options, nullptr));
+}
+
+void Nats::publish(const std::string& subject, std::string_view bytes) {
+  check(natsConnection_Publish(connected()->core.get(), subject.c_str(), bytes.data(),
+                               static_cast<int>(bytes.size())));
+}
+
+std::string subject_token(std::string stream) {
+  std::ranges::replace(stream, '.', '=');
+  return stream;
+}
+
+}  // namespace mife

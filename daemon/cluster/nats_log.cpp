@@ -1,0 +1,244 @@
+#include "daemon/cluster/nats_log.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "daemon/stream/clock.h"
+
+namespace mife {
+namespace {
+
+constexpr std::size_t bytes_per_read = std::size_t{1} << 20U;
+
+struct RecordHead {
+  std::uint64_t position = 0;
+  std::uint32_t count = 0;
+  std::uint64_t bytes = 0;
+
+  static constexpr std::size_t stored_bytes = 20;
+  void persist(Archive& archive) { archive(position, count, bytes); }
+};
+
+template <class Value>
+std::string bytes_of(Value value) {
+  Archive archive;
+  archive(value);
+  return std::string(archive.take_pieces().front().bytes);
+}
+
+void add_records(std::string group, std::uint32_t version, std::uint64_t after,
+                 std::vector<Record>& records) {
+  const auto owner = std::make_shared<const std::string>(std::move(group));
+  for (std::string_view rest = *owner; !rest.empty();) {
+    RecordHead head;
+    Archive(rest, version)(head);
+    rest.remove_prefix(RecordHead::stored_bytes);
+    if (head.bytes > rest.size()) throw BadArchive("a record in NATS is cut short");
+    if (head.position + head.count > after)
+      records.push_back({head.position, head.count, {{rest.substr(0, head.bytes), owner}}, version});
+    rest.remove_prefix(head.bytes);
+  }
+}
+
+}  // namespace
+
+struct NatsLog::Head {
+  std::uint32_t version = format_version;
+  std::uint64_t term = 0;
+  std::int64_t time_ns = 0;
+  std::uint64_t end = 0;   // Of the whole groups up to and including this message.
+  std::uint32_t part = 0;  // Within its group.
+  bool ends_group = true;
+
+  static constexpr std::size_t stored_bytes = 33;
+  void persist(Archive& archive) { archive(version, term, time_ns, end, part, ends_group); }
+
+  static Head of(const Nats::Message& message, const std::string& stream) {
+    Head head;
+    Archive(message.bytes, format_version)(head);
+    if (head.version > format_version) throw NewerFormat(stream, head.version);
+    return head;
+  }
+};
+
+NatsLog::NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::shared_ptr<Term> term)
+    : nats_(nats),
+      name_(fmt::format("{}~{}~{}", nats.cluster_name(), subject_token(stream), part)),
+      subject_(fmt::format("{}.store.{}.{}", nats.cluster_name(), subject_token(stream), part)),
+      term_(std::move(term)) {
+  nats_.create_stream(name_, subject_);
+  catch_up();
+  std::string fence(Head::stored_bytes, '\0');
+  if (!publish(fence, {.end = end_})) throw NatsError("its former owner is still writing");
+  mark(end_, last_ + 1);
+}
+
+// The last message is not the one expected: either a write of ours did happen after all, or we are fenced.
+void NatsLog::catch_up() {
+  const auto last = nats_.last(name_, subject_);
+  if (last.value_or(Nats::Message()).sequence < last_)
+    throw NatsError("NATS lacks messages that it has acknowledged, in " + name_);
+  if (!last) return;
+  const Head head = Head::of(*last, name_);
+  if (head.term > term_->number) {
+    term_->is_over = true;
+    throw NatsError("another daemon has taken the stream over");
+  }
+  last_ = last->sequence;
+  end_ = head.end;
+}
+
+bool NatsLog::publish(std::string& message, Head head) {
+  head.term = term_->number;
+  head.time_ns = now_ns();
+  message.replace(0, Head::stored_bytes, bytes_of(head));
+  const auto sequence = nats_.append(subject_, message, last_);
+  if (!sequence) return false;
+  last_ = *sequence;
+  end_ = head.end;
+  bytes_since_trim_ += message.size();
+  return true;
+}
+
+void NatsLog::append(std::span<const Record> records) {
+  const std::size_t max_bytes = nats_.max_message_bytes();
+  for (int conflicts = 0;;) {
+    while (!records.empty() && records.front().end() <= end_) records = records.subspan(1);
+    if (records.empty()) return;
+    std::size_t count = 0;
+    for (std::size_t bytes = Head::stored_bytes; count < records.size(); ++count) {
+      bytes += RecordHead::stored_bytes + records[count].bytes();
+      if (bytes > max_bytes) break;
+    }
+    if (!publish_group(records.first(std::max<std::size_t>(1, count)), max_bytes)) {
+      if (++conflicts > 2) throw NatsError("NATS keeps refusing the next message of " + name_);
+      catch_up();
+    }
+    mark(end_, last_ + 1);
+  }
+}
+
+bool NatsLog::publish_group(std::span<const Record> records, std::size_t max_bytes) {
+  std::string message(Head::stored_bytes, '\0');
+  std::uint32_t part = 0;
+  const auto add = [&](std::string_view bytes) {
+    while (message.size() + bytes.size() > max_bytes) {
+      const std::size_t room = max_bytes - message.size();
+      if (!publish(message.append(bytes.substr(0, room)), {.end = end_, .part = part++, .ends_group = false}))
+        return false;
+      bytes.remove_prefix(room);
+      message.resize(Head::stored_bytes);
+    }
+    message.append(bytes);
+    return true;
+  };
+  for (const Record& record : records) {
+    if (!add(bytes_of(RecordHead{record.position, record.count, record.bytes()}))) return false;
+    if (!std::ranges::all_of(record.payload, add, &Piece::bytes)) return false;
+  }
+  return publish(message, {.end = records.back().end(), .part = part});
+}
+
+std::vector<Record> NatsLog::read(std::uint64_t position) {
+  std::vector<Record> records;
+  if (position >= end_) return records;
+  // After a failure it is asked for again: a former owner may still have trimmed.
+  if (!std::exchange(is_first_known_, false)) first_ = nats_.extent(name_).first;
+  std::string group;
+  std::uint32_t next_part = 0;
+  std::size_t bytes = 0;
+  for (std::uint64_t next = start_of(position);
+       next <= last_ && (records.empty() || (bytes < bytes_per_read && records.back().end() < end_));) {
+    std::size_t largest = 1;
+    for (const Nats::Message& message :
+         nats_.read(name_, next, std::min<std::uint64_t>(messages_per_read_, last_ + 1 - next))) {
+      const Head head = Head::of(message, name_);
+      next = message.sequence + 1;
+      largest = std::max(largest, message.bytes.size());
+      // A group that was given up, or whose start is trimmed, is passed over.
+      if (head.part == 0) group.clear();
+      if (head.part != 0 && head.part != next_part) continue;
+      next_part = head.part + 1;
+      group.append(message.bytes, Head::stored_bytes);
+      if (!head.ends_group) continue;
+      bytes += group.size();
+      add_records(std::exchange(group, {}), head.version, position, records);
+    }
+    messages_per_read_ = std::clamp<std::size_t>(bytes_per_read / largest, 1,
+                                                 std::min<std::size_t>(256, 2 * messages_per_read_));
+    if (group.empty() && !records.empty()) mark(records.back().end(), next);
+  }
+  is_first_known_ = true;
+  return records;
+}
+
+std::uint64_t NatsLog::start_of(std::uint64_t position) {
+  const auto after = marks_.upper_bound(position);
+  std::uint64_t low = first_;
+  if (after != marks_.begin()) {
+    low = std::max(low, std::prev(after)->second);
+    if (std::prev(after)->first == position) return low;
+  }
+  const std::uint64_t high = after != marks_.end() ? std::min(after->second, last_) : last_;
+  const std::uint64_t found = search(low, high, [position](const Head& head) { return head.end > position; });
+  return std::max(first_, found - Head::of(nats_.read(name_, found, 1).front(), name_).part);
+}
+
+// The first sequence from `low` on whose message has reached something, or else `high`.
+std::uint64_t NatsLog::search(std::uint64_t low, std::uint64_t high,
+                              const std::function<bool(const Head&)>& is_reached) {
+  while (low < high) {
+    const std::uint64_t middle = low + ((high - low) / 2);
+    if (is_reached(Head::of(nats_.read(name_, middle, 1).front(), name_))) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+void NatsLog::mark(std::uint64_t position, std::uint64_t sequence) {
+  constexpr std::size_t most_marks = 512;
+  if (marks_.size() >= most_marks) {
+    bool drops = false;
+    std::erase_if(marks_, [&drops](const auto& /*mark*/) { return std::exchange(drops, !drops); });
+  }
+  marks_[position] = sequence;
+}
+
+void NatsLog::trim(std::uint64_t position) {
+  if (const auto after = marks_.upper_bound(position); after != marks_.begin())
+    purge_before(std::prev(after)->second);
+}
+
+// Not by the server's own limits: one on bytes reserves that much disk, and one on age could take the last
+// message.
+void NatsLog::trim(Retention retention) {
+  const auto now = std::chrono::steady_clock::now();
+  const auto interval = std::min<std::chrono::nanoseconds>(retention.age / 8, std::chrono::hours(1));
+  if (bytes_since_trim_ < retention.bytes / 16 && now - trimmed_ < interval) return;
+  const Nats::Extent extent = nats_.extent(name_);
+  const double kept_share =
+      std::min(1.0, static_cast<double>(retention.bytes) / static_cast<double>(extent.bytes + 1));
+  const auto excess = static_cast<std::uint64_t>((1 - kept_share) * static_cast<double>(extent.messages));
+  const std::int64_t oldest_ns = now_ns() - retention.age.count();
+  first_ = extent.first;
+  purge_before(
+      search(first_ + excess, last_, [oldest_ns](const Head& head) { return head.time_ns >= oldest_ns; }));
+  bytes_since_trim_ = 0;
+  trimmed_ = now;
+}
+
+// The last message always stays, since it tells the end and the term.
+void NatsLog::purge_before(std::uint64_t sequence) {
+  sequence = std::min(sequence, last_);
+  if (sequence <= first_) return;
+  first_ = sequence;
+  std::erase_if(marks_, [sequence](const auto& mark) { return mark.second < sequence; });
+  nats_.purge_before(name_, sequence);
+}
+
+}  // namespace mife

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "daemon/cluster/nats.h"
+#include "daemon/store/store.h"
+
+namespace mife {
+
+// One holder's right to write a stream's logs. A later holder has a higher number.
+struct Term {
+  std::uint64_t number = 0;
+  std::atomic<bool> is_over = false;
+};
+
+// A log as a JetStream stream of its own. Records are stored in groups, each in as many messages as it needs.
+//
+// Every message is published on condition that it follows the writer's last one. A new holder first adds an
+// empty message, so nothing that a former holder sends afterwards can be stored.
+class NatsLog : public Log {
+ public:
+  // Creates the stream if need be, and fences it. Throws if a later holder has done so.
+  NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::shared_ptr<Term> term);
+
+  std::uint64_t end() const override { return end_; }
+  void append(std::span<const Record> records) override;
+  std::vector<Record> read(std::uint64_t position) override;
+  void trim(std::uint64_t position) override;
+  void trim(Retention retention) override;
+  std::vector<Damage> take_damage() override { return {}; }
+
+ private:
+  struct Head;
+
+  void catch_up();
+  bool publish(std::string& message, Head head);
+  bool publish_group(std::span<const Record> records, std::size_t max_bytes);
+  std::uint64_t search(std::uint64_t low, std::uint64_t high,
+                       const std::function<bool(const Head&)>& is_reached);
+  std::uint64_t start_of(std::uint64_t position);
+  void mark(std::uint64_t position, std::uint64_t sequence);
+  void purge_before(std::uint64_t sequence);
+
+  Nats& nats_;
+  std::string name_;
+  std::string subject_;
+  std::shared_ptr<Term> term_;
+  std::uint64_t end_ = 0;
+  std::uint64_t first_ = 0;  // These two are sequences.
+  std::uint64_t last_ = 0;
+  bool is_first_known_ = false;
+  std::map<std::uint64_t, std::uint64_t> marks_;  // The records from a position on start at this sequence.
+  std::size_t messages_per_read_ = 1;
+  std::uint64_t bytes_since_trim_ = 0;
+  std::chrono::steady_clock::time_point trimmed_;
+};
+
+}  // namespace mife
