@@ -67,7 +67,8 @@ mqtt:                          # Subscriptions, by name. docs/gateways.md has on
   #   topics: ["plant/boiler/#"]
   #   format: kepware          # kepware, neuron, json, number or sparkplug.
   #   stream: boiler           # Default: the subscription's name.
-  #   fields: {tag: id}        # Overrides the format's JSON fields.
+  #   fields:                  # Overrides the format's JSON fields. These are those of kepware.
+  #     {values: values, tag: id, value: v, quality: q, time: t, time_unit: ms, message_time: timestamp, errors: '', prefix: []}
   #   client_id: mife-boiler   # Default: one that is the same at every start.
   #   username: mife
   #   password_file: mqtt.pass

@@ -51,10 +51,10 @@ Fleet::Place Fleet::place_of(const std::string& stream) const {
 
 void Fleet::ask_for(const std::string& stream, const StreamDefinition& definition) {
   check_stream_name(stream);
-  if (roster_->leases.size() + asked_for_.size() >= Membership::max_streams) {
+  if (roster_->leases.size() + asked_for_.size() >= max_cluster_streams) {
     throw ProtocolError(Refusal::limit,
                         fmt::format("stream {} is refused: the cluster has its limit of {} streams", stream,
-                                    Membership::max_streams));
+                                    max_cluster_streams));
   }
   std::uint64_t budget = 0;
   for (const auto& [id, member] : roster_->members) budget = std::max(budget, member.budget);

@@ -88,7 +88,8 @@ void Membership::grant(Roster& roster, const Wishes& wishes) const {
   });
   (roster.members[id_] = self_).budget = wishes.budget;
   for (const auto& [name, cost] : wishes.new_streams) {
-    if (roster.leases.size() < max_streams) roster.leases.try_emplace(name, Roster::Lease{.cost = cost});
+    if (roster.leases.size() < max_cluster_streams)
+      roster.leases.try_emplace(name, Roster::Lease{.cost = cost});
   }
   const auto holds = [&](const std::string& name, std::optional<std::uint64_t> term) {
     const auto lease = roster.leases.find(name);

@@ -9,6 +9,7 @@
 
 #include "daemon/cluster/nats.h"
 #include "daemon/cluster/roster.h"
+#include "daemon/limits.h"
 
 namespace mife {
 
@@ -16,8 +17,6 @@ namespace mife {
 // the others', and puts right what it finds.
 class Membership {
  public:
-  static constexpr std::size_t max_streams = 5000;
-
   struct Wishes {
     std::map<std::string, std::uint64_t> new_streams;  // With their costs, as are the next.
     std::map<std::string, std::uint64_t> costs;

@@ -104,7 +104,7 @@ class HttpSession : public Session {
       if (reply_.status == 0) break;
       if (const auto reason = refusal_in(reply_))
         count_refusal(*reason, reply_.body.substr(0, reply_.body.find('\n')));
-      close_after(1min);
+      close_after(frame_patience);
       co_await write(text_of(reply_, keep_alive_ && !is_stopping_));
     }
     co_await close_gently();
@@ -129,7 +129,7 @@ class HttpSession : public Session {
     if (!error && !admit(parser)) co_return;
     if (!error && !parser.is_done()) {
       co_await wait_for_room(parser.content_length().value_or(max_body_bytes / 4));
-      close_after(1min);
+      close_after(frame_patience);
       if (parser.get()[http::field::expect] == "100-continue")
         co_await write(std::string("HTTP/1.1 100 Continue\r\n\r\n"));
       error = co_await parse_until(parser, &Parser::is_done);

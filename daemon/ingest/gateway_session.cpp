@@ -1,6 +1,7 @@
 #include "daemon/cluster/relay.h"
 #include "daemon/decode/rows_decoder.h"
 #include "daemon/ingest/sender.h"
+#include "daemon/limits.h"
 #include "daemon/net/sessions.h"
 #include "mife/v1/stream.pb.h"
 #include "proto/names.h"
@@ -10,11 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Room for the most tags with the longest names.
-constexpr std::size_t max_hello_bytes = std::size_t{3} << 20U;
-
-// After its first request a gateway may be silent for hours, as steady tags are.
-constexpr auto first_request_patience = 2min;
 constexpr auto last_sync_patience = 3s;
 
 // Reading and replying run side by side, so that a gateway that ignores its Acks is not held up by them.

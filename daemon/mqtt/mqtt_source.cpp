@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/decode/json_readings.h"
+#include "daemon/limits.h"
 #include "daemon/net/throttled_log.h"
 #include "daemon/stream/clock.h"
 #include "proto/names.h"
@@ -12,7 +13,6 @@ namespace {
 
 // libmosquitto acknowledges a message before we see it, so a crash can lose this many.
 constexpr std::size_t max_handed_over = 100;
-constexpr std::size_t max_message_bytes = std::size_t{4} << 20U;
 
 }  // namespace
 
@@ -36,7 +36,7 @@ void MqttSource::request_stop() {
 void MqttSource::take_message(std::string_view topic, std::string_view body) {
   const std::int64_t arrival_ns = now_ns();
   const std::string of_topic = fmt::format("{}/{}", settings_.name, topic.substr(0, max_name_bytes));
-  if (body.size() > max_message_bytes) {
+  if (body.size() > max_mqtt_message_bytes) {
     Decoded refused;
     refused.fault("too_large", "it is larger than the limit of 4 MiB");
     return hand_over(std::move(refused), of_topic, topic);

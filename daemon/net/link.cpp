@@ -3,6 +3,7 @@
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/write.hpp>
 
+#include "daemon/limits.h"
 #include "proto/tcp_options.h"
 
 namespace mife {
@@ -20,8 +21,7 @@ bool may_be_tls(std::string_view first_bytes) {
 
 void Link::set_options() {
   set_tcp_options(socket_.native_handle());
-  // Ends a peer that takes none of what is sent to it. Keep-alive covers only a silent line.
-  constexpr unsigned stall_ms = 120'000;
+  constexpr unsigned stall_ms = std::chrono::milliseconds(stall_patience).count();
   setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_USER_TIMEOUT, &stall_ms, sizeof stall_ms);
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "config/access.h"
+#include "daemon/limits.h"
 #include "daemon/net/sessions.h"
 #include "proto/address.h"
 
@@ -12,8 +13,6 @@ namespace mife {
 // One port, and the sessions that it has accepted.
 class Listener {
  public:
-  static constexpr std::size_t max_sessions = 4096;
-
   using MakeSession = std::shared_ptr<Session> (*)(tcp::socket, Services&);
 
   // Binds at once.

@@ -58,7 +58,6 @@ awaitable<void> Session::refuse(ProtocolError error) {
 }
 
 awaitable<std::optional<std::string_view>> Session::read_message() {
-  constexpr std::chrono::seconds frame_patience(60);
   for (bool is_timed = false;;) {
     if (const auto message = reader_.next()) {
       if (is_timed) cancel_deadline();

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/limits.h"
 #include "daemon/net/link.h"
 #include "daemon/status/refusals.h"
 #include "proto/address.h"
@@ -46,12 +47,6 @@ class Session : public std::enable_shared_from_this<Session> {
   // Logs the reason, sends it and closes.
   awaitable<void> refuse(ProtocolError error);
   void count_refusal(Refusal reason, const std::string& text);
-
-  // How long a new peer may take to say what it wants.
-  static constexpr std::chrono::seconds greeting_patience{10};
-
-  // How long a peer waits for its stream to get an owner. It is then closed with no Error, so it comes again.
-  static constexpr std::chrono::seconds owner_patience{20};
 
   // Nothing at the end of the input. Throws ProtocolError on a bad frame, or when time runs out.
   awaitable<std::optional<std::string_view>> read_message();

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "daemon/cluster/relay.h"
+#include "daemon/limits.h"
 #include "daemon/net/services.h"
 #include "daemon/net/sessions.h"
 #include "mife/v1/stream.pb.h"
@@ -8,7 +9,6 @@
 namespace mife {
 namespace {
 
-constexpr std::size_t max_subscribe_bytes = 16'384;
 constexpr std::chrono::seconds heartbeat_interval(2);
 
 class ConsumerSession : public Session {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/limits.h"
 #include "daemon/stream/stream.h"
 
 namespace mife {
@@ -13,8 +14,6 @@ namespace mife {
 // The daemon's streams and feeds, by name. Network thread only. Refusals are ProtocolErrors.
 class Registry {
  public:
-  static constexpr std::size_t max_streams = 1000;
-
   // With no store, nothing outlives the daemon.
   Registry(const Settings& settings, Threads threads, Store* store);
 

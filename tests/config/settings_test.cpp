@@ -35,7 +35,13 @@ TEST(Settings, TheExampleFileStatesTheDefaults) {
   EXPECT_EQ(std::exchange(stated.memory, std::nullopt), defaults.defaults.model.memory_rows());
   EXPECT_EQ(stated, defaults.defaults.model);
   EXPECT_EQ(example.buffer, defaults.buffer);
-  EXPECT_EQ(example.listen.publish.text(), defaults.listen.publish.text());
+  EXPECT_EQ(example.listen, defaults.listen);
+  const auto others = [](const Settings& s) {
+    return std::tie(s.journal, s.stuck_after, s.cluster, s.mqtt, s.access.trusts_network, s.defaults.assembly,
+                    s.defaults.keep_bytes, s.defaults.keep_for, s.defaults.recent_bytes,
+                    s.defaults.journal_bytes);
+  };
+  EXPECT_TRUE(others(example) == others(defaults));
 }
 
 TEST(Settings, AMistakeIsRefusedWithTheFileTheLineAndTheRule) {
@@ -61,6 +67,12 @@ TEST(Settings, AMistakeIsRefusedWithTheFileTheLineAndTheRule) {
       {"listen: {ingest: '127.0.0.1:7402'}",
        "f.yaml:1: listen: ingest, publish and http must each have a port"},
       {"streams: {../etc: {}}", "f.yaml:1: streams.../etc: a stream's name must be"},
+      {"cluster: {servers: 'nats://me:secret@a:4222'}",
+       "f.yaml:1: cluster.servers: each must be HOST:PORT. Credentials"},
+      {"journal: false\ncluster: {servers: 'a:4222'}", "f.yaml:2: cluster: needs the journal"},
+      {"tls: {certificate: absent.pem}",
+       "f.yaml:1: tls: absent.pem cannot be used as a certificate: No such file"},
+      {"tokens: {a: {ingest: s}}", "f.yaml:1: tokens.a: needs a file"},
       {"- a\n- b", "f.yaml:1: the file: must be a mapping"},
       {"threads: 2\nbuffer: {a: [\n", "f.yaml:3: not valid YAML"},
       {"threads: 2\n---\nthreads: 3", "f.yaml:3: not valid YAML: a second document"},
