@@ -9,13 +9,12 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "core/support/floats-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace mife::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, group_size>;
-constexpr Floats floats;
 constexpr std::size_t lanes = hn::MaxLanes(floats);
 
 // One block of the result, held in registers while the whole depth passes.

@@ -10,13 +10,6 @@ namespace {
 
 using Draw = HistorySample::Draw;
 
-std::vector<Intake::NewScale> z_scales(const Moments& moments) {
-  std::vector<Intake::NewScale> scales;
-  scales.reserve(moments.tags());
-  for (std::size_t tag = 0; tag < moments.tags(); ++tag) scales.push_back({tag, moments.scale(tag)});
-  return scales;
-}
-
 class MiIntake : public Intake {
  public:
   MiIntake(std::size_t tags, std::size_t bins, const Parallel& parallel)
@@ -38,71 +31,100 @@ class MiIntake : public Intake {
   const Parallel& parallel_;
 };
 
-class MipcaIntake : public Intake {
+// The methods that project z-scores. They differ in their matrix alone.
+class ZScoredIntake : public Intake {
  public:
-  MipcaIntake(std::size_t tags, std::size_t bins, const Parallel& parallel)
-      : moments_(tags), pooled_(tags, bins, Measure::bits), parallel_(parallel) {}
+  ZScoredIntake(std::size_t tags, const Parallel& parallel) : moments_(tags), parallel_(parallel) {}
 
-  std::vector<NewScale> add(const HistorySample& sample, const Draw& draw, double decay) override {
-    pooled_.add(sample, draw, decay, parallel_);
+  std::vector<NewScale> add(const HistorySample& sample, const Draw& draw, double decay) final {
+    const Moments before = moments_;
     moments_.add(draw.window, decay);
-    return z_scales(moments_);
+    add_to_matrix({sample, draw, decay, before, moments_, parallel_});
+    std::vector<NewScale> scales;
+    scales.reserve(moments_.tags());
+    for (std::size_t tag = 0; tag < moments_.tags(); ++tag) scales.push_back({tag, moments_.scale(tag)});
+    return scales;
   }
-  const Matrix& matrix() const override { return pooled_.matrix(); }
-  void grow(std::size_t tags) override {
+  void grow(std::size_t tags) final {
     moments_.grow(tags);
-    pooled_.grow(tags);
+    grow_matrix(tags);
   }
-  void persist(Archive& archive) override { archive(moments_, pooled_); }
+  void persist(Archive& archive) final {
+    archive(moments_);
+    persist_matrix(archive);
+  }
+
+ protected:
+  struct Step {
+    const HistorySample& sample;
+    const Draw& draw;
+    double decay;
+    const Moments& before;
+    const Moments& after;
+    const Parallel& parallel;
+  };
 
  private:
+  virtual void add_to_matrix(const Step& step) = 0;
+  virtual void grow_matrix(std::size_t tags) = 0;
+  virtual void persist_matrix(Archive& archive) = 0;
+
   Moments moments_;
-  PooledMi pooled_;
   const Parallel& parallel_;
 };
 
-class PcaIntake : public Intake {
+class MipcaIntake : public ZScoredIntake {
+ public:
+  MipcaIntake(std::size_t tags, std::size_t bins, const Parallel& parallel)
+      : ZScoredIntake(tags, parallel), pooled_(tags, bins, Measure::bits) {}
+
+  const Matrix& matrix() const override { return pooled_.matrix(); }
+
+ private:
+  void add_to_matrix(const Step& step) override {
+    pooled_.add(step.sample, step.draw, step.decay, step.parallel);
+  }
+  void grow_matrix(std::size_t tags) override { pooled_.grow(tags); }
+  void persist_matrix(Archive& archive) override { archive(pooled_); }
+
+  PooledMi pooled_;
+};
+
+class PcaIntake : public ZScoredIntake {
  public:
   PcaIntake(std::size_t tags, const Parallel& parallel)
-      : moments_(tags), correlation_(tags, tags), parallel_(parallel) {}
+      : ZScoredIntake(tags, parallel), correlation_(tags, tags) {}
 
-  std::vector<NewScale> add(const HistorySample& /*sample*/, const Draw& draw, double decay) override {
-    const Moments before = moments_;
-    moments_.add(draw.window, decay);
-    pool_correlation(correlation_, before, moments_, draw.window, draw.weight, parallel_);
-    return z_scales(moments_);
-  }
   const Matrix& matrix() const override { return correlation_; }
-  void grow(std::size_t tags) override {
-    moments_.grow(tags);
+
+ private:
+  void add_to_matrix(const Step& step) override {
+    pool_correlation(correlation_, step.before, step.after, step.draw.window, step.draw.weight,
+                     step.parallel);
+  }
+  void grow_matrix(std::size_t tags) override {
     correlation_.widen(tags);
     correlation_.resize_rows(tags);
   }
-  void persist(Archive& archive) override { archive(moments_, correlation_); }
+  void persist_matrix(Archive& archive) override { archive(correlation_); }
 
- private:
-  Moments moments_;
   Matrix correlation_;
-  const Parallel& parallel_;
 };
 
-class MifeIntake : public Intake {
+class MifeIntake : public ZScoredIntake {
  public:
-  MifeIntake(std::size_t tags, const Parallel& parallel) : moments_(tags), parallel_(parallel) {}
+  using ZScoredIntake::ZScoredIntake;
 
-  std::vector<NewScale> add(const HistorySample& /*sample*/, const Draw& draw, double decay) override {
-    matrix_ = share_entropy_mi(draw.window, parallel_);
-    moments_.add(draw.window, decay);
-    return z_scales(moments_);
-  }
   const Matrix& matrix() const override { return matrix_; }
-  void grow(std::size_t tags) override { moments_.grow(tags); }
-  void persist(Archive& archive) override { archive(moments_, matrix_); }
 
  private:
-  Moments moments_;
+  void add_to_matrix(const Step& step) override {
+    matrix_ = share_entropy_mi(step.draw.window, step.parallel);
+  }
+  void grow_matrix(std::size_t /*tags*/) override {}
+  void persist_matrix(Archive& archive) override { archive(matrix_); }
+
   Matrix matrix_;
-  const Parallel& parallel_;
 };
 
 }  // namespace

@@ -11,13 +11,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "core/support/log2-inl.h"
+#include "core/support/floats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mife::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // The sum of s * log2(s) over s = x + y.
 double sum_of_logs(const float* x, const float* y, std::size_t count) {
@@ -28,7 +26,7 @@ double sum_of_logs(const float* x, const float* y, std::size_t count) {
     auto sum = hn::Zero(floats);
     for (std::size_t i = first; i < std::min(count, first + per_float_sum); i += hn::Lanes(floats)) {
       const auto s = hn::Add(hn::Load(floats, x + i), hn::Load(floats, y + i));
-      sum = hn::MulAdd(s, fast_log2(floats, s), sum);  // At 0 the logarithm comes out finite.
+      sum = hn::MulAdd(s, fast_log2(s), sum);  // At 0 the logarithm comes out finite.
     }
     total += hn::GetLane(hn::SumOfLanes(floats, sum));
   }

@@ -10,16 +10,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "core/support/log2-inl.h"
+#include "core/support/floats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mife::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, group_size>;
-using Vector = hn::Vec<Floats>;
-constexpr Floats floats;
 
 // Added to every cell in every window. That keeps their logarithm finite, and slow subnormal numbers away.
 constexpr float least_share = 1e-24F;
@@ -65,7 +60,7 @@ HWY_INLINE void add_counts(const Pooling& pooling, std::size_t bins, const std::
       const Vector share = hn::MulAdd(gain, hn::ConvertTo(floats, count), kept);
       hn::Store(share, floats, cell);
       counted = hn::Add(counted, count);
-      row_plogp = hn::MulAdd(share, fast_log2(floats, share), row_plogp);
+      row_plogp = hn::MulAdd(share, fast_log2(share), row_plogp);
       row_moment = hn::Add(row_moment, row);
       row = hn::Add(row, share);
       sums.columns[b] = hn::Add(sums.columns[b], share);
@@ -90,7 +85,7 @@ HWY_INLINE Margin margin_of(const std::array<Vector, max_bins>& shares, std::siz
   Margin margin{hn::Zero(floats), hn::Zero(floats), all(-1)};
   for (std::size_t bin = 0; bin < bins; ++bin) {
     const Vector p = hn::Mul(shares[bin], per_total);
-    margin.entropy = hn::NegMulAdd(p, fast_log2(floats, p), margin.entropy);
+    margin.entropy = hn::NegMulAdd(p, fast_log2(p), margin.entropy);
     margin.mean_bin = hn::MulAdd(p, all(static_cast<float>(bin)), margin.mean_bin);
     margin.freedom =
         hn::Add(margin.freedom, hn::IfThenElseZero(hn::Gt(p, all(least_occupied_share)), all(1)));
@@ -104,7 +99,7 @@ HWY_INLINE Vector measure(const Pooling& pooling, std::size_t bins, const Sums& 
   const Vector per_total = hn::Div(all(1), total);
   const Margin one = margin_of(sums.rows, bins, per_total);
   const Margin other = margin_of(sums.columns, bins, per_total);
-  const Vector joint_entropy = hn::NegMulAdd(sums.plogp, per_total, fast_log2(floats, total));
+  const Vector joint_entropy = hn::NegMulAdd(sums.plogp, per_total, fast_log2(total));
   const Vector freedom = hn::Mul(one.freedom, other.freedom);
   const auto defined = hn::And(hn::Gt(freedom, all(0)), hn::Gt(total, all(least_pair_share)));
   const Vector mi = hn::Min(hn::Sub(hn::Add(one.entropy, other.entropy), joint_entropy),

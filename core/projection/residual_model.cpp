@@ -11,13 +11,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "core/support/floats-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace mife::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, group_size>;
-constexpr Floats floats;
 
 // Both are 0 where the value is missing.
 struct Difference {

@@ -8,17 +8,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "core/support/log2-inl.h"
+#include "core/support/floats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mife::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, group_size>;
-using Vector = hn::Vec<Floats>;
 using Group = ScoreTable::Group;
-constexpr Floats floats;
 
 // Writes 16 positions, with NaN for a missing value.
 HWY_INLINE void write_positions(const Group& group, const double* values, float* positions) {
@@ -50,7 +46,7 @@ HWY_INLINE Vector score_of(const Group& group, std::size_t lane, Vector position
   }
   score = hn::Add(score, other_half);
   const Vector beyond = hn::Sub(position, reached);
-  const Vector tail = fast_log2(floats, hn::Add(hn::Abs(beyond), hn::Set(floats, 1)));
+  const Vector tail = fast_log2(hn::Add(hn::Abs(beyond), hn::Set(floats, 1)));
   score = hn::MulAdd(hn::CopySignToAbs(tail, beyond), hn::Set(floats, std::numbers::ln2_v<float>), score);
   return hn::IfThenElse(
       hn::Gt(hn::Load(floats, &group.linear[lane]), hn::Zero(floats)),

@@ -1,21 +1,27 @@
 // Highway compiles this header once per instruction set, hence the toggle in place of an include guard.
-#if defined(MIFE_LOG2_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef MIFE_LOG2_INL_H
-#undef MIFE_LOG2_INL_H
+#if defined(MIFE_FLOATS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MIFE_FLOATS_INL_H
+#undef MIFE_FLOATS_INL_H
 #else
-#define MIFE_LOG2_INL_H
+#define MIFE_FLOATS_INL_H
 #endif
 
 #include <hwy/highway.h>
 
+#include "core/support/aligned_vector.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace mife::HWY_NAMESPACE {
 
+// As many floats as the instruction set takes, up to a group of tags.
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::CappedTag<float, group_size>;
+using Vector = hn::Vec<Floats>;
+inline constexpr Floats floats;
+
 // For positive, normal floats, to within 5e-7. Unlike Highway's own Log2, it needs no division.
-template <class D>
-HWY_INLINE auto fast_log2(D floats, hwy::HWY_NAMESPACE::Vec<D> x) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  const hn::RebindToSigned<D> ints;
+HWY_INLINE Vector fast_log2(Vector x) {
+  const hn::RebindToSigned<Floats> ints;
   const auto bits = hn::BitCast(ints, x);
   const auto exponent = hn::ConvertTo(floats, hn::Sub(hn::ShiftRight<23>(bits), hn::Set(ints, 127)));
   const auto mantissa = hn::OrAnd(hn::Set(ints, 0x3F800000), bits, hn::Set(ints, 0x007FFFFF));
