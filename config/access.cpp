@@ -18,7 +18,7 @@ namespace {
 // A colon would be taken for the end of a user's name in HTTP.
 Credential read_credential(const Entry& entry) {
   constexpr std::size_t least_bytes = 16;
-  const std::string token = read_secret(entry.path());
+  const std::string token = entry.secret();
   const auto is_plain = [](char c) { return c > ' ' && c <= '~' && c != ':'; };
   if (token.size() < least_bytes || token.size() > max_name_bytes || !std::ranges::all_of(token, is_plain))
     entry.fail(
@@ -105,6 +105,10 @@ std::optional<TlsFiles> read_client_tls(const Entry& section) {
       {path_rule("ca", files.ca), path_rule("certificate", files.certificate), path_rule("key", files.key)});
   if (files.key.empty()) files.key = files.certificate;
   const TlsContext tried(TlsContext::Side::client, files);
+  for (const std::filesystem::path& path : {files.ca, files.certificate}) {
+    if (!path.empty())
+      files.contents_hash += std::hash<std::string>()(read_whole_file(path, std::size_t{4} << 20U));
+  }
   return files;
 }
 

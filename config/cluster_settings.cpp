@@ -3,7 +3,6 @@
 #include "config/entry.h"
 #include "config/settings.h"
 #include "config/values.h"
-#include "config/whole_file.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -35,7 +34,7 @@ void read_cluster(const Entry& section, Settings& settings) {
   ClusterSettings& cluster = settings.cluster.emplace();
   const auto read_credentials = [&](const Entry& e) {
     cluster.credentials = e.path();
-    read_secret(cluster.credentials);
+    e.secret();
   };
   const auto read_peer_tls = [&](const Entry& e) {
     if (const auto files = read_client_tls(e))
@@ -49,8 +48,8 @@ void read_cluster(const Entry& section, Settings& settings) {
       {"replicas", [&](const Entry& e) { cluster.replicas = parse_count(e.text(), 1, 5); }},
       {"lease", [&](const Entry& e) { cluster.lease = parse_duration(e.text(), std::chrono::seconds(1)); }},
       {"username", [&](const Entry& e) { cluster.username = e.text(); }},
-      {"password_file", [&](const Entry& e) { cluster.password = read_secret(e.path()); }},
-      {"token_file", [&](const Entry& e) { cluster.token = read_secret(e.path()); }},
+      {"password_file", [&](const Entry& e) { cluster.password = e.secret(); }},
+      {"token_file", [&](const Entry& e) { cluster.token = e.secret(); }},
       {"credentials_file", read_credentials},
       {"tls", [&](const Entry& e) { cluster.tls = read_client_tls(e); }},
       {"peer_tls", read_peer_tls},

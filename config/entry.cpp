@@ -39,6 +39,15 @@ std::filesystem::path Entry::path() const {
   return std::filesystem::path(file_).parent_path() / text();
 }
 
+// The path is not quoted, since the secret itself may have been put in its place.
+std::string Entry::secret() const {
+  try {
+    return read_secret(path());
+  } catch (const FileError& problem) {
+    fail("the file that it names" + std::string(problem.what()).substr(path().string().size() + 1));
+  }
+}
+
 std::vector<Entry> Entry::entries() const {
   std::vector<Entry> entries;
   if (value_.IsNull()) return entries;
@@ -70,7 +79,9 @@ void Entry::read(const std::vector<Rule>& rules) const {
     try {
       rule.read(*entry);
     } catch (const BadValue& broken) {
-      entry->fail(fmt::format("must be {}, not {}", broken.what(), in_quotes(entry->text())));
+      const bool may_hold_password = entry->text().find('@') != std::string::npos;
+      entry->fail(fmt::format("must be {}{}", broken.what(),
+                              may_hold_password ? "" : ", not " + in_quotes(entry->text())));
     } catch (const FileError& problem) {
       entry->fail(problem.what());
     } catch (const TlsError& problem) {

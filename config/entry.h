@@ -29,6 +29,7 @@ class Entry {
   std::vector<std::string> texts(Empty empty = Empty::refused) const;  // One text is a list of one.
 
   std::filesystem::path path() const;  // Relative to the settings file.
+  std::string secret() const;          // In the file that this names.
 
   // The entries of a mapping, in the file's order. An empty value is an empty mapping.
   std::vector<Entry> entries() const;

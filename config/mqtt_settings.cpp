@@ -7,7 +7,6 @@
 #include "config/access.h"
 #include "config/entry.h"
 #include "config/values.h"
-#include "config/whole_file.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -66,7 +65,7 @@ MqttSettings read_source(const Entry& section) {
       {"fields", [&](const Entry& e) { read_fields(e, source.fields); }},
       {"client_id", [&](const Entry& e) { source.client_id = e.text(); }},
       {"username", [&](const Entry& e) { source.username = e.text(); }},
-      {"password_file", [&](const Entry& e) { source.password = read_secret(e.path()); }},
+      {"password_file", [&](const Entry& e) { source.password = e.secret(); }},
       {"tls", [&](const Entry& e) { source.tls = read_client_tls(e); }},
       {"rebirth", [&](const Entry& e) { source.rebirth = parse_switch(e.text()); }},
   });

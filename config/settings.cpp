@@ -92,9 +92,9 @@ void read_streams(const Entry& section, Settings& settings) {
   }
 }
 
-std::filesystem::path parse_directory(const std::string& text) {
-  if (text.empty()) throw BadValue("the path of a directory");
-  return text;
+std::filesystem::path read_directory(const Entry& entry) {
+  if (entry.text().empty()) throw BadValue("the path of a directory");
+  return entry.path();
 }
 
 YAML::Node only_document(const std::string& yaml, const std::string& file_name) {
@@ -138,7 +138,7 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
           {"tokens", [&](const Entry& e) { read_tokens(e, settings.access); }},
           {"trusted_network",
            [&](const Entry& e) { settings.access.trusts_network = parse_switch(e.text()); }},
-          {"state_dir", [&](const Entry& e) { settings.state_dir = parse_directory(e.text()); }},
+          {"state_dir", [&](const Entry& e) { settings.state_dir = read_directory(e); }},
           {"journal", [&](const Entry& e) { settings.journal = parse_switch(e.text()); }},
           {"threads", [&](const Entry& e) { settings.threads = parse_count(e.text(), 1, max_threads); }},
           {"memory_budget",

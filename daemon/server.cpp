@@ -133,11 +133,14 @@ class Server::Parts {
   void reload(Settings wanted) {
     const std::vector<std::string> fixed = keep_what_needs_a_restart(settings, wanted);
     if (const auto exposure = exposure_of(wanted)) return refuse_reload("until a restart, " + *exposure);
+    if (wanted.access.tokens.empty() && !settings.access.tokens.empty())
+      return refuse_reload("with no token left, whoever can connect could do anything. That needs a restart");
     std::vector<std::string> problems = registry.keep_misfits_as_they_are(wanted);
     if (!fixed.empty())
       problems.push_back(fmt::format("changing {} needs a restart", fmt::join(fixed, ", ")));
     settings = std::move(wanted);
     registry.retune();
+    for (Listener* listener : {&ingest, &publish, &http}) listener->close_those_that_tls_would_refuse();
     std::ranges::move(reconsider(), std::back_inserter(problems));
     for (const std::string& problem : problems) spdlog::warn("{}", problem);
     services.reload_problems = std::move(problems);

@@ -41,9 +41,14 @@ TlsContext::TlsContext(Side side, const TlsFiles& files)
             files.certificate);
     require(SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM), "its unencrypted key", key);
     require(SSL_CTX_check_private_key(context), "its key", key);
+    if (side == Side::server &&
+        X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context))) < 0)
+      throw TlsError(files.certificate.string() + " has expired");
   }
   if (!files.ca.empty()) {
     require(SSL_CTX_load_verify_file(context, files.ca.c_str()), "an authority's certificate", files.ca);
+    // The authority may be an intermediate one, whose root and siblings are then not trusted.
+    X509_STORE_set_flags(SSL_CTX_get_cert_store(context), X509_V_FLAG_PARTIAL_CHAIN);
   } else if (side == Side::client) {
     SSL_CTX_set_default_verify_paths(context);
   }
@@ -106,6 +111,17 @@ void TlsCodec::write(std::string_view bytes) {
 
 void TlsCodec::end() {
   if (SSL_is_init_finished(connection_.get()) == 1) SSL_shutdown(connection_.get());
+}
+
+bool TlsCodec::is_accepted_by(const TlsContext& context) const {
+  if (SSL_CTX_get_verify_mode(context.context_.get()) == SSL_VERIFY_NONE) return true;
+  X509* certificate = SSL_get0_peer_certificate(connection_.get());
+  const std::unique_ptr<X509_STORE_CTX, void (*)(X509_STORE_CTX*)> trial(X509_STORE_CTX_new(),
+                                                                         X509_STORE_CTX_free);
+  return certificate != nullptr &&
+         X509_STORE_CTX_init(trial.get(), SSL_CTX_get_cert_store(context.context_.get()), certificate,
+                             SSL_get_peer_cert_chain(connection_.get())) == 1 &&
+         X509_verify_cert(trial.get()) == 1;
 }
 
 void TlsCodec::check(int outcome) {

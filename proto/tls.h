@@ -24,6 +24,7 @@ struct TlsFiles {
   std::filesystem::path ca;
   std::filesystem::path certificate;
   std::filesystem::path key;
+  std::size_t contents_hash = 0;  // If given, a renewed file counts as a change.
 
   bool operator==(const TlsFiles&) const = default;
 };
@@ -53,6 +54,9 @@ class TlsCodec {
   std::size_t read(std::span<char> space);  // 0 if it needs more input, or has ended.
   void write(std::string_view bytes);
   void end();
+
+  // Whether a server with this context would now let the peer in.
+  bool is_accepted_by(const TlsContext& context) const;
 
   bool has_ended() const { return has_ended_; }  // The peer has said so.
 

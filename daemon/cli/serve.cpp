@@ -46,6 +46,10 @@ void serve(const ServeOptions& options) {
   spdlog::info("listening for http on {}", addresses.http.text());
   notify_ready("Serving");
   server.run();
+  // The server's end puts back SIGHUP's default, which would kill.
+  sigset_t hang_up{};
+  sigaddset(&hang_up, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &hang_up, nullptr);
   spdlog::info("stopped");
 }
 

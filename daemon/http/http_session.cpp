@@ -64,8 +64,11 @@ class HttpSession : public Session {
     parser.body_limit(max_body_bytes);
     error_code error = co_await parse_until(parser, &Parser::is_header_done);
     if (!error && !admit(parser)) co_return;
-    if (!error && !parser.is_done()) {
-      co_await wait_for_room(parser.content_length().value_or(max_body_bytes / 4));
+    // Large bodies share little room, so one that is going to be refused is not awaited.
+    const std::size_t body_bytes = error ? 0 : parser.content_length().value_or(max_body_bytes / 4);
+    if (!error && !parser.is_done() &&
+        (body_bytes <= FrameReader::read_ahead_bytes || uses_body(request_, services_.settings.access))) {
+      co_await wait_for_room(body_bytes);
       close_after(frame_patience);
       if (parser.get()[http::field::expect] == "100-continue")
         co_await write(std::string("HTTP/1.1 100 Continue\r\n\r\n"));
@@ -76,7 +79,8 @@ class HttpSession : public Session {
       reply_ = {400, "bad request: " + error.message() + "\n"};
     if (error) co_return;
     // A peer with no token may ask for the health, but cannot keep its connection.
-    keep_alive_ = parser.keep_alive() && services_.settings.access.knows(request_.credential);
+    keep_alive_ =
+        parser.is_done() && parser.keep_alive() && services_.settings.access.knows(request_.credential);
     is_answering_ = true;
     close_after(2min);
     if (services_.fleet != nullptr) co_await pass_to_owner(parser.get());

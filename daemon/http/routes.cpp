@@ -122,6 +122,12 @@ std::optional<Addressee> addressee_of(const HttpRequest& request, const Access& 
   return is_allowed && is_stream_name(addressee.stream) ? std::optional(addressee) : std::nullopt;
 }
 
+bool uses_body(const HttpRequest& request, const Access& access) {
+  const auto addressee = addressee_of(request, access);
+  return addressee &&
+         (addressee->may_create || access.allows(request.credential, Right::administer, addressee->stream));
+}
+
 void route(const HttpRequest& request, Services& services, const Respond& respond) {
   const std::string_view path = request.path;
   // Influx clients ping first, and Telegraf tries to create its database.

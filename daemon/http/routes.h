@@ -51,6 +51,8 @@ struct Addressee {
 };
 std::optional<Addressee> addressee_of(const HttpRequest& request, const Access& access);
 
+bool uses_body(const HttpRequest& request, const Access& access);
+
 // Responds at once or later, on the network thread.
 void route(const HttpRequest& request, Services& services, const Respond& respond);
 

@@ -40,6 +40,16 @@ void use_tls(mosquitto* client, const TlsFiles& files) {
     throw std::runtime_error("the TLS files of an MQTT subscription cannot be read");
 }
 
+// A lasting session also keeps the subscriptions of earlier settings.
+bool is_wanted(const MqttSettings& settings, const char* topic) {
+  return std::ranges::any_of(settings.topics, [topic](const std::string& filter) {
+    const std::size_t start = filter.starts_with("$share/") ? filter.find('/', filter.find('/') + 1) + 1 : 0;
+    bool matches = false;
+    mosquitto_topic_matches_sub(&filter[start], topic, &matches);
+    return matches;
+  });
+}
+
 std::string describe(int outcome) {
   return outcome == MOSQ_ERR_ERRNO ? std::generic_category().message(errno) : mosquitto_strerror(outcome);
 }
@@ -94,7 +104,8 @@ void MqttClient::set_callbacks() {
   mosquitto_message_callback_set(
       client_.get(), [](mosquitto*, void* owner, const mosquitto_message* message) {
         const std::string_view body(static_cast<const char*>(message->payload), message->payloadlen);
-        static_cast<MqttClient*>(owner)->handlers_.message(message->topic, body);
+        const auto& self = *static_cast<MqttClient*>(owner);
+        if (is_wanted(self.settings_, message->topic)) self.handlers_.message(message->topic, body);
       });
 }
 

@@ -35,6 +35,7 @@ class Link {
   void close();
 
   bool is_secure() const { return tls_.has_value(); }
+  bool is_accepted_by(const TlsContext& context) const { return tls_ && tls_->is_accepted_by(context); }
   bool is_spoken_to_in_the_clear() const { return is_spoken_to_in_the_clear_; }
   tcp::socket& socket() { return socket_; }
 

@@ -64,6 +64,14 @@ void Listener::for_each(void (Session::*action)()) {
   }
 }
 
+void Listener::close_those_that_tls_would_refuse() {
+  const TlsContext* tls = services_.settings.access.tls_of(port_);
+  for (const auto& weak : sessions_) {
+    const auto session = weak.lock();
+    if (session && tls != nullptr && !std::as_const(*session).link().is_accepted_by(*tls)) session->close();
+  }
+}
+
 std::size_t Listener::open_sessions() {
   std::erase_if(sessions_, [](const auto& session) { return session.expired(); });
   return sessions_.size();

@@ -22,6 +22,7 @@ class Listener {
 
   void stop_accepting();
   void for_each(void (Session::*action)());
+  void close_those_that_tls_would_refuse();
   std::size_t open_sessions();
 
  private:

@@ -34,6 +34,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void turn_away(const std::string& reason, bool expects_tls);
 
   void close() { link_.close(); }
+  const Link& link() const { return link_; }
 
  protected:
   virtual awaitable<void> run() = 0;
@@ -65,7 +66,6 @@ class Session : public std::enable_shared_from_this<Session> {
   void start(awaitable<void> work) { spawn(socket().get_executor(), std::move(work), shared_from_this()); }
   tcp::socket& socket() { return link_.socket(); }
   Link& link() { return link_; }
-  const Link& link() const { return link_; }
   const Address& peer() const { return peer_; }
   FrameReader& reader() { return reader_; }
 

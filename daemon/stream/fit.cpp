@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/projection/footprint.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -22,6 +23,9 @@ std::optional<std::string> misfit(const StreamDefinition& stored, std::size_t wi
   if (width > 0 && !has_new_model && asked.components.rule == Components::Rule::fixed &&
       asked.components.count != width) {
     return fmt::format("it has {} components, and the settings ask for {}", width, asked.components.count);
+  }
+  if (stored.input == StreamDefinition::Input::rows && asked.components != had.components) {
+    if (auto refusal = width_refusal(wanted.tag_count(), asked)) return refusal;
   }
   if (stored.label != wanted.label) return "the settings name another label";
   if (stored.counters != wanted.counters) return "the settings name other counters";

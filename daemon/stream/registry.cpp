@@ -97,6 +97,12 @@ void Registry::resume(Stream& stream, bool restarts) const {
 std::vector<std::string> Registry::keep_misfits_as_they_are(Settings& wanted) const {
   std::vector<std::string> problems;
   std::size_t bytes = memory_.model_bytes;
+  if (wanted.memory_budget < bytes) {
+    problems.push_back(
+        fmt::format("memory_budget stays, as the models need {}. The next start would be refused",
+                    describe_bytes(bytes)));
+    wanted.memory_budget = settings_.memory_budget;
+  }
   for (const auto& [name, stream] : streams_) {
     const StreamDefinition& had = stream->catalogue().definition();
     const StreamDefinition asked = wanted_for(had, wanted.of_stream(name));

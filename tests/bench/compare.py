@@ -8,6 +8,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -181,8 +182,9 @@ def analysis(folder: Path) -> None:
 
 def main() -> None:
     peers.install()
-    parts = {part.__name__: part for part in (windows, variants, daemon, protocols, files, analysis, python, page,
-                                              tls, cluster)}
+    every: list[Callable[[Path], None]] = [
+        windows, variants, daemon, protocols, files, analysis, python, page, tls, cluster]
+    parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

@@ -26,7 +26,7 @@ def tls(folder: Path) -> None:
               served.Daemon(folder / f"tls{tags}", f"tls: {{certificate: {certificate}}}") as secure):
             turns = [(plain.load("flood", tags, rows)[0], secure.load("flood", tags, rows, 1, certificate)[0])
                      for _ in range(6)]
-        without, within = map(statistics.median, zip(*turns[1:]))
+        without, within = (statistics.median(turn[side] for turn in turns[1:]) for side in (0, 1))
         report.row(f"{tags} tags", f"{rows / within:,.0f}", f"{without / within:.0%}")
 
 
@@ -41,7 +41,8 @@ def nats_servers(folder: Path) -> Iterator[tuple[str, list[int]]]:
          "127.0.0.1", "-p", str(port), "--cluster_name", "c", "--cluster", route, "--routes", ",".join(routes)],
         stderr=subprocess.DEVNULL) for port, route in zip(ports, routes)]
     try:
-        yield f"cluster: {{servers: {json.dumps([f'127.0.0.1:{port}' for port in ports[:3]])}}}", [s.pid for s in servers]
+        addresses = json.dumps([f"127.0.0.1:{port}" for port in ports[:3]])
+        yield f"cluster: {{servers: {addresses}}}", [s.pid for s in servers]
     finally:
         for server in servers:
             server.kill()
@@ -61,7 +62,7 @@ def cluster(folder: Path) -> None:
         report.row(name, f"{rates[-1]:,.0f} ({rates[-1] / rates[0]:.0%})", *per_window, report.duration(delay))
 
     rates: list[float] = []
-    report.heading(f"One stream of {TAGS} tags", "Rows a second", "CPU per window: mife", "NATS", "A row's median delay")
+    report.heading(f"One stream of {TAGS} tags", "Rows a second", "CPU per window: mife", "NATS", "Median delay")
     with served.Daemon(folder / "single") as single:
         measure("A single daemon", single, [single], [])
     with nats_servers(folder) as (settings, servers), served.Daemon(folder / "owner", settings) as owner:

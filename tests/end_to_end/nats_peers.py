@@ -8,6 +8,8 @@ import subprocess
 
 from harness import PATIENCE_S, ROOT, eventually, free_port
 
+SERVER = ROOT / "build/nats/usr/sbin/nats-server"
+
 
 class NatsCluster:
     def __init__(self, folder, more=""):
@@ -21,9 +23,9 @@ class NatsCluster:
         config, routes = self.folder / f"nats{number}.conf", [f"nats://127.0.0.1:{port}" for port in self.routes]
         config.write_text(f"server_name: n{number}\nlisten: 127.0.0.1:{self.ports[number]}\n{self.more}\n"
                           f"jetstream {{store_dir: '{self.folder}/nats{number}'}}\n"
-                          f"cluster {{name: c, listen: 127.0.0.1:{self.routes[number]}, routes: {json.dumps(routes)}}}\n")
+                          f"cluster {{name: c, listen: 127.0.0.1:{self.routes[number]}, routes: {routes}}}\n")
         with (self.folder / f"nats{number}.log").open("a") as log:
-            self.processes[number] = subprocess.Popen([ROOT / "build/nats/usr/sbin/nats-server", "-c", config], stderr=log)
+            self.processes[number] = subprocess.Popen([SERVER, "-c", config], stderr=log)
 
     def elections(self, number):
         times = re.findall(r"\] (\S+ \S+) .* new stream leader", (self.folder / f"nats{number}.log").read_text())

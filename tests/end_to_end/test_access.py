@@ -3,7 +3,6 @@ import http.client
 import json
 import socket
 import ssl
-import subprocess
 from types import SimpleNamespace
 
 import influxdb
@@ -12,7 +11,7 @@ import numpy as np
 import pytest
 
 from certificates import Authority
-from harness import MIFE, PATIENCE_S, eventually, free_port, plant, run, save, vectors_of, without_time
+from harness import PATIENCE_S, eventually, free_port, plant, run, save, vectors_of, without_time
 from mqtt_peers import Broker
 from wire import Consumer, Gateway, names
 
@@ -70,7 +69,8 @@ def test_the_commands_and_the_python_client_work_through_tls_with_tokens(site, t
     printed = run("tail", "--stream", "b", "--from", daemon.publish, "--start", 0, "--count", len(ROWS),
                   *site.options("other")).stdout
     assert without_time(printed) == expected.splitlines()
-    environment = {"MIFE_CA": site.authority.path, "MIFE_CERTIFICATE": site.client, "MIFE_TOKEN_FILE": tmp_path / "admin"}
+    environment = {"MIFE_CA": site.authority.path, "MIFE_CERTIFICATE": site.client,
+                   "MIFE_TOKEN_FILE": tmp_path / "admin"}
     assert "frozen" in daemon.model("freeze", "a", env=environment).stdout
     assert "dimension" in run("dimension", "--stream", "a", "--from", daemon.http, "--json", env=environment).stdout
 
@@ -145,10 +145,35 @@ def test_a_client_checks_the_daemons_certificate_and_a_reload_replaces_it(tmp_pa
     assert "its certificate is refused" in run(*status, "--tls", status=1).stderr
     assert "does not speak TLS" in run("tail", "--stream", "s", "--from", daemon.publish, "--tls", status=1).stderr
     run(*status, "--ca", authority.path)
-    for change, cause in (({"address": "127.0.0.2"}, "mismatch"), ({"days": -1}, "expired")):
-        authority.issue("server", **change)
-        daemon.reload(settings)
-        assert cause in run(*status, "--ca", authority.path, status=1).stderr
+    authority.issue("server", days=-1)
+    assert "server.pem has expired" in daemon.reload(settings)
+    run(*status, "--ca", authority.path)
+    authority.issue("server", address="127.0.0.2")
+    daemon.reload(settings)
+    assert "mismatch" in run(*status, "--ca", authority.path, status=1).stderr
+
+
+def test_a_reload_cuts_off_the_connections_of_a_replaced_authority(site, tmp_path):
+    connection = http.client.HTTPSConnection(site.daemon.http, context=site.authority.client(site.client))
+
+    def ask():
+        connection.request("GET", "/metrics", headers={"Authorization": f"Bearer {SECRETS['root']}"})
+        return connection.getresponse().read()
+
+    ask()
+    site.daemon.reload(site.tls + tokens(tmp_path))
+    assert "with no token left" in site.daemon.reload(site.tls)
+    assert b"mife_rows_in_total" in ask()
+    Authority(tmp_path, "ca")
+    site.daemon.reload(site.tls + tokens(tmp_path))
+    with pytest.raises(OSError):
+        ask()
+
+
+def test_a_large_body_without_the_right_is_refused_before_it_is_sent(serve, tmp_path):
+    daemon = serve(tokens(tmp_path))
+    headers = {"Authorization": f"Token {SECRETS['reader']}", "Content_Length": 16_000_000}
+    assert daemon.post("/write?db=a", None, **headers)[0] == 403
 
 
 def test_a_peer_that_never_finishes_its_handshake_or_greeting_is_closed(site):
@@ -186,7 +211,8 @@ def test_another_web_page_can_neither_write_nor_read(serve):
 
 def test_a_reload_cuts_off_only_the_peers_whose_rights_it_takes(serve, tmp_path):
     daemon = serve(tokens(tmp_path))
-    cut, kept = (Gateway(daemon, stream, ["x"], token=SECRETS[token]) for stream, token in (("a", "writer"), ("b", "other")))
+    cut, kept = (Gateway(daemon, stream, ["x"], token=SECRETS[token])
+                 for stream, token in (("a", "writer"), ("b", "other")))
     reader = Consumer(daemon, "a", token=SECRETS["reader"])
     daemon.reload(tokens(tmp_path, {"other": RIGHTS["other"], "reader": "subscribe: b"}))
     assert "lost its right" in cut.error()
@@ -199,16 +225,20 @@ def test_other_machines_are_listened_to_only_with_tls_and_authentication_or_on_a
     (tmp_path / "etc").mkdir()
     tls, config = "tls: {certificate: ../server.pem", tmp_path / "etc/mife.yaml"
     for more, is_safe in (("", False), (tokens(tmp_path), False), (tls + "}", False),
-                          (tls + ", ports: ingest}\n" + tokens(tmp_path), False), (tls + "}\n" + tokens(tmp_path), True),
+                          (tls + ", ports: ingest}\n" + tokens(tmp_path), False),
+                          (tls + "}\n" + tokens(tmp_path), True),
                           (tls + ", client_ca: ../ca.pem}", True), ("trusted_network: true", True)):
         for host in ("0.0.0.0", "[::]", "plant.example"):
             config.write_text(f"listen: {{publish: '{host}:7402'}}\n{more}")
             done = run("serve", "--config", config, "--check", status=0 if is_safe else 1)
             assert is_safe or "mife.yaml:1: listen: publish on" in done.stderr
     (tmp_path / "writer").write_text("hunter2")
-    config.write_text("tokens: {w: {file: ../writer, ingest: a}}")
-    refusal = subprocess.run([MIFE, "serve", "--config", config, "--check"], capture_output=True, text=True).stderr
-    assert "16 to 256" in refusal and "hunter2" not in refusal
+    for text, cause in (("tokens: {w: {file: ../writer, ingest: a}}", "16 to 256"),
+                        ("tokens: {w: {file: hunter2, ingest: a}}", "the file that it names cannot be read"),
+                        ("mqtt: {m: {broker: 'mqtt://me:hunter2@host:1883'}}", "must be HOST:PORT")):
+        config.write_text(text)
+        refusal = run("serve", "--config", config, "--check", status=1).stderr
+        assert cause in refusal and "hunter2" not in refusal
 
 
 def test_mqtt_uses_tls_with_a_client_certificate_and_checks_the_brokers(serve, tmp_path):

@@ -6,6 +6,7 @@ from harness import ROOT, run
 
 pytestmark = pytest.mark.optimised
 
+EXAMPLE = ROOT / "config/mife.example.yaml"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -17,7 +18,7 @@ def test_the_example_settings_have_every_key_and_no_other(tmp_path):
 
     sections = {"listen": [()], "tls": [()], "tokens": [("a",)], "buffer": [()], "defaults": [()],
                 "mqtt": [("a",), ("a", "fields"), ("a", "tls")], "cluster": [()]}
-    example = re.sub(r"^( *)# (?=\w+:| )|  +#.*|^#.*", r"\1", (ROOT / "config/mife.example.yaml").read_text(), flags=re.M)
+    example = re.sub(r"^( *)# (?=\w+:| )|  +#.*|^#.*", r"\1", EXAMPLE.read_text(), flags=re.M)
     stated = dict(re.findall(r"^(\w+):(.*(?:\n .*)*)", example, re.M))
     assert set(stated) == keys_of()
     for section, paths in sections.items():

@@ -170,7 +170,8 @@ def test_a_saved_model_is_not_anchored_to_a_poor_start(serve, tmp_path, start):
 
 @pytest.mark.parametrize("method", ["mi", "mife"])
 def test_an_accepted_model_keeps_its_width_and_forgets_the_old_plant(serve, tmp_path, method):
-    run("reduce", save(tmp_path / "t.csv", NORMAL), "--components", 4, "--method", method, "--save-model", tmp_path / "m")
+    table = save(tmp_path / "t.csv", NORMAL)
+    run("reduce", table, "--components", 4, "--method", method, "--save-model", tmp_path / "m")
     daemon = serve("defaults: {model: ../m, window: 100, memory: 2000}")
     project(daemon, np.vstack([NORMAL, OTHER[:1000]]))
     daemon.model("accept", "s")

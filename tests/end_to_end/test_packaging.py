@@ -43,8 +43,9 @@ def test_the_manual_page_names_every_command(package):
 def test_systemd_accepts_the_unit_and_finds_it_hardened(package, tmp_path):
     unit = tmp_path / "mife.service"
     unit.write_text((package / "usr/lib/systemd/system/mife.service").read_text().replace("=/usr/", f"={package}/usr/"))
-    assert "mife" not in call("systemd-analyze", "verify", unit, env={**os.environ, "MANPATH": package / "usr/share/man"})
-    exposure = re.search(r"level for mife.service: ([\d.]+)", call("systemd-analyze", "security", "--offline=true", unit))
+    environment = {**os.environ, "MANPATH": package / "usr/share/man"}
+    assert "mife" not in call("systemd-analyze", "verify", unit, env=environment)
+    exposure = re.search(r"mife.service: ([\d.]+)", call("systemd-analyze", "security", "--offline=true", unit))
     print("exposure", exposure[1])
     assert float(exposure[1]) <= 2.0
 

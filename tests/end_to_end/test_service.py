@@ -121,6 +121,8 @@ def test_a_reload_applies_what_it_can_and_names_the_rest(serve):
     assert len(json.loads(daemon.get("/api/v1/streams"))["findings"]) == 2
     Consumer(daemon, "a", from_row=0).read_to(100)
     assert (daemon.status("b")["window"], gateways[1].rows(rows).acknowledged().sequence) == (500, 2)
+    logged = daemon.reload("memory_budget: 1MiB\ndefaults: {window: 50}\nstreams: {b: {window: 500, components: 9}}")
+    assert "memory_budget stays" in logged and "9 components need at least as many tags" in logged
     assert "mife.yaml:3: bufer: unknown key" in daemon.reload("bufer: {}")
     assert daemon.status("a")["window"] == 50
     daemon.reload("defaults: {window: 50}")
@@ -134,7 +136,8 @@ def test_a_reload_adds_changes_and_removes_mqtt_subscriptions(serve, broker):
     for tags, topic in enumerate(("one", "two"), 1):
         daemon.reload(f"mqtt: {{s: {{broker: '127.0.0.1:{broker.port}', topics: {topic}, format: number}}}}")
         eventually(lambda: daemon.log().count("subscribed at") == tags)
-        broker.publish([(topic, "1")])
+        broker.publish([("one", "1"), (topic, "1")])
         eventually(lambda: daemon.status("s")["tags"] == tags)
+    eventually(lambda: daemon.status("s")["sources"][0]["readings"] == 3)
     daemon.reload("")
     eventually(lambda: daemon.status("s")["mqtt"] == {})
