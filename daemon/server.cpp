@@ -66,7 +66,7 @@ class Server::Parts {
 
   // Gives the problems of MQTT subscriptions.
   std::vector<std::string> reconsider() {
-    for (Listener* listener : {&ingest, &publish}) listener->for_each(&Session::reconsider);
+    for (Listener* listener : {&ingest, &publish, &http}) listener->for_each(&Session::reconsider);
     return mqtt.follow();
   }
 
@@ -215,8 +215,8 @@ class Server::Parts {
 
 Server::Server(Settings settings, const std::vector<std::string>& relearn)
     : parts_(std::make_unique<Parts>(std::move(settings))) {
-  if (parts_->settings.cluster) {
-    parts_->join_cluster(*parts_->settings.cluster, relearn);
+  if (const std::optional<ClusterSettings> cluster = parts_->settings.cluster) {
+    parts_->join_cluster(*cluster, relearn);
   } else {
     parts_->registry.recover_streams(relearn);
   }

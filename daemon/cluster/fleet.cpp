@@ -106,7 +106,8 @@ bool Fleet::step(const std::string& name, Held& held) {
   const bool must_go = lease == nullptr || !lease->heir.empty() || held.term->is_over;
   Stream* stream = registry_.find(name);
   const Held::Phase before = held.phase;
-  if (held.phase == waiting && must_go) {
+  if ((held.phase == waiting && must_go) ||
+      (held.phase == draining && (stream == nullptr || stream->is_idle()))) {
     held.phase = released;
   } else if (held.phase == waiting && Clock::now() >= held.due) {
     open(name, held);
@@ -123,8 +124,6 @@ bool Fleet::step(const std::string& name, Held& held) {
   } else if (held.phase == closing) {
     if (stream != nullptr) stream->wind_down();
     held.phase = draining;
-  } else if (held.phase == draining && (stream == nullptr || stream->is_idle())) {
-    held.phase = released;
   }
   if (held.phase >= released && before < released) {
     registry_.drop(name);
@@ -134,39 +133,46 @@ bool Fleet::step(const std::string& name, Held& held) {
 }
 
 void Fleet::open(const std::string& name, Held& held) {
-  held.due = Clock::now() + 500ms;
-  if (const std::size_t free = registry_.free_bytes(); roster_->leases.at(name).cost > free) {
-    held.problem =
-        fmt::format("it needs {}, and {} of the memory budget is free. Add a daemon, or raise memory_budget",
-                    describe_bytes(roster_->leases.at(name).cost), describe_bytes(free));
-    return;
-  }
+  const std::uint64_t cost = roster_->leases.at(name).cost;
+  const std::string lack =
+      cost <= registry_.free_bytes()
+          ? ""
+          : fmt::format(
+                "it needs {}, and {} of the memory budget is free. Add a daemon, or raise memory_budget",
+                describe_bytes(cost), describe_bytes(registry_.free_bytes()));
   held.phase = Held::Phase::opening;
-  threads_.bulk_disk([this, name, term = held.term] {
+  threads_.bulk_disk([this, name, lack, term = held.term] {
     const auto start = std::make_shared<StreamStart>();
     std::string failure;
+    std::chrono::milliseconds pause = 10s;
     try {
       store_.take(name, term);
-      *start = recover(store_.open(name, {}), threads_.parallel);
+      StreamStore stored = store_.open(name, {});
+      // A stream with nothing stored is served all the same, so that its gateway is told why it is refused.
+      if (!lack.empty() && stored.journal->end() > 0) throw std::runtime_error(lack);
+      *start = recover(std::move(stored), threads_.parallel);
       if (!start->state && start->store.journal->end() > 0)
         failure = "NATS has its journal, and nothing that says what its tags were";
+    } catch (const NatsError& error) {
+      failure = error.what();
+      pause = 500ms;
     } catch (const std::exception& error) {
       failure = error.what();
     }
-    threads_.network([this, name, start, failure] { adopt(name, std::move(*start), failure); });
+    threads_.network([this, name, start, failure, pause] { adopt(name, std::move(*start), failure, pause); });
   });
 }
 
-void Fleet::adopt(const std::string& name, StreamStart start, const std::string& failure) {
+void Fleet::adopt(const std::string& name, StreamStart start, const std::string& failure,
+                  Clock::duration pause) {
   Held& held = held_.at(name);
-  held = {held.term, Held::Phase::waiting, Clock::now() + 500ms, failure};
+  held = {held.term, Held::Phase::waiting, Clock::now() + pause, failure};
   if (is_stopping_ || lease_of(name, held) == nullptr) return;
   try {
     if (failure.empty() && start.state)
       registry_.adopt(name, std::move(start), std::ranges::count(relearn_, name) > 0);
   } catch (const std::runtime_error& error) {
     held.problem = error.what();
-    held.due = Clock::now() + 10s;
   }
   if (!held.problem.empty())
     return warn_throttled(fmt::format("stream {} cannot be taken up yet: {}", name, held.problem));

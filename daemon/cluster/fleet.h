@@ -61,7 +61,7 @@ class Fleet {
   const Roster::Lease* lease_of(const std::string& stream, const Held& held) const;
   bool step(const std::string& name, Held& held);
   void open(const std::string& name, Held& held);
-  void adopt(const std::string& name, StreamStart start, const std::string& failure);
+  void adopt(const std::string& name, StreamStart start, const std::string& failure, Clock::duration pause);
   void wish(bool is_urgent);
 
   const Settings& settings_;

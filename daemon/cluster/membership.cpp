@@ -15,11 +15,20 @@ std::string draw_id() {
   return fmt::format("{:08x}{:08x}", entropy(), entropy());
 }
 
+std::string subject_of(const std::string& bucket, const std::string& key) {
+  return "$KV." + bucket + "." + key;
+}
+
+Nats::Message value_of(Nats& nats, const std::string& bucket, const std::string& key) {
+  return nats.last("KV_" + bucket, subject_of(bucket, key)).value_or(Nats::Message());
+}
+
 }  // namespace
 
 Membership::Membership(Nats& nats, std::chrono::nanoseconds lease, Roster::Member self, Report report)
     : nats_(nats),
-      bucket_stream_("KV_" + nats.cluster_name()),
+      roster_bucket_(nats.cluster_name()),
+      heartbeat_bucket_(nats.cluster_name() + "_heartbeats"),
       lease_(lease),
       id_(draw_id()),
       self_(std::move(self)),
@@ -53,9 +62,12 @@ void Membership::run(const std::stop_token& stop) {
 
 void Membership::take_round(std::chrono::nanoseconds since_last) {
   nats_.connect();
-  if (!has_bucket_) nats_.create_bucket(nats_.cluster_name());
+  if (!has_bucket_) {
+    nats_.create_bucket(roster_bucket_);
+    nats_.create_bucket(heartbeat_bucket_, std::chrono::minutes(1));
+  }
   has_bucket_ = true;
-  nats_.append(subject_of("heartbeat." + id_), self_.name, std::nullopt);
+  nats_.append(subject_of(heartbeat_bucket_, id_), self_.name, std::nullopt);
   std::vector<std::string> dead;
   for (const auto& [id, member] : roster_.members) {
     if (id != id_ && is_dead(id, since_last)) dead.push_back(id);
@@ -70,14 +82,13 @@ void Membership::take_round(std::chrono::nanoseconds since_last) {
   });
   has_joined_ = true;
   std::erase_if(pulses_, [this](const auto& pulse) { return !roster_.members.contains(pulse.first); });
-  for (const std::string& id : dead) nats_.purge_subject(bucket_stream_, subject_of("heartbeat." + id));
 }
 
 bool Membership::is_dead(const std::string& id, std::chrono::nanoseconds since_last) {
-  const auto beat = nats_.last(bucket_stream_, subject_of("heartbeat." + id));
+  const std::uint64_t beat = value_of(nats_, heartbeat_bucket_, id).sequence;
   Pulse& pulse = pulses_[id];
-  pulse = beat && beat->sequence > pulse.sequence ? Pulse{beat->sequence}
-                                                  : Pulse{pulse.sequence, pulse.silence + since_last};
+  pulse =
+      beat != 0 && beat != pulse.sequence ? Pulse{beat} : Pulse{pulse.sequence, pulse.silence + since_last};
   return pulse.silence >= lease_;
 }
 
@@ -110,7 +121,7 @@ void Membership::grant(Roster& roster, const Wishes& wishes) const {
 void Membership::update(const std::function<void(Roster&)>& change) {
   constexpr int most_tries = 10;
   for (int tries = 0; tries < most_tries; ++tries) {
-    const Nats::Message stored = nats_.last(bucket_stream_, subject_of("roster")).value_or(Nats::Message());
+    const Nats::Message stored = value_of(nats_, roster_bucket_, "roster");
     if (stored.sequence < revision_) throw NatsError("NATS has an older roster than it had before");
     if (stored.sequence > revision_) roster_ = Roster::parse(stored.bytes);
     revision_ = stored.sequence;
@@ -118,7 +129,7 @@ void Membership::update(const std::function<void(Roster&)>& change) {
     change(changed);
     changed.spread();
     if (changed == roster_) return;
-    if (const auto revision = nats_.append(subject_of("roster"), changed.text(), revision_)) {
+    if (const auto revision = nats_.append(subject_of(roster_bucket_, "roster"), changed.text(), revision_)) {
       roster_ = std::move(changed);
       revision_ = *revision;
       return;
@@ -132,7 +143,6 @@ void Membership::leave() {
   thread_.join();
   try {
     update([this](Roster& roster) { roster.members.erase(id_); });
-    nats_.purge_subject(bucket_stream_, subject_of("heartbeat." + id_));
   } catch (const std::exception& error) {
     spdlog::warn("the other daemons will take over only when the lease ends: {}", error.what());
   }

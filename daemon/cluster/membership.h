@@ -50,10 +50,11 @@ class Membership {
   void update(const std::function<void(Roster&)>& change);
   void grant(Roster& roster, const Wishes& wishes) const;
   bool is_dead(const std::string& id, std::chrono::nanoseconds since_last);
-  std::string subject_of(const std::string& key) const { return "$KV." + nats_.cluster_name() + "." + key; }
 
   Nats& nats_;
-  std::string bucket_stream_;
+  // Two buckets, since a write can be made to depend only on a whole bucket's last one.
+  std::string roster_bucket_;
+  std::string heartbeat_bucket_;
   std::chrono::nanoseconds lease_;
   std::string id_;
   Roster::Member self_;

@@ -25,7 +25,7 @@ void check(natsStatus status) {
   std::string_view text = detail != nullptr ? detail : natsStatus_GetText(status);
   if (const std::size_t place = text.find("): "); text.starts_with('(') && place != std::string_view::npos)
     text.remove_prefix(place + 3);  // Its source file and line.
-  throw NatsError(fmt::format("NATS: {}", text));
+  throw NatsError(fmt::format("NATS: {}", text.empty() ? natsStatus_GetText(status) : text));
 }
 
 void set_credentials(natsOptions* options, const ClusterSettings& settings) {
@@ -69,13 +69,12 @@ Owned<natsOptions> options_for(const ClusterSettings& settings) {
   return owned;
 }
 
-Nats::Message message_in(std::string_view answer) {
-  const auto json = nlohmann::json::parse(answer, nullptr, false);
+nlohmann::json checked(std::string_view answer, std::initializer_list<int> harmless_errors = {}) {
+  auto json = nlohmann::json::parse(answer, nullptr, false);
   if (!json.is_object()) check(NATS_NO_RESPONDERS);
-  if (json.contains("error")) throw NatsError("NATS: " + json["error"].value("description", "unknown error"));
-  Nats::Message message{json.at("message").at("seq")};
-  absl::Base64Unescape(json.at("message").value("data", ""), &message.bytes);
-  return message;
+  if (json.contains("error") && std::ranges::count(harmless_errors, json["error"].value("err_code", 0)) == 0)
+    throw NatsError("NATS: " + json["error"].value("description", "unknown error"));
+  return json;
 }
 
 }  // namespace
@@ -112,11 +111,14 @@ std::size_t Nats::max_message_bytes() {
   return std::min(most, natsConnection_GetMaxPayload(connected()->core.get())) - headers;
 }
 
-void Nats::create_bucket(const std::string& bucket) {
+void Nats::create_bucket(const std::string& bucket, std::chrono::milliseconds lifetime) {
   const auto connection = connected();
   kvStore* store = nullptr;
   natsStatus status = js_KeyValue(&store, connection->jet.get(), bucket.c_str());
-  kvConfig config{.Bucket = bucket.c_str(), .History = 1, .Replicas = static_cast<int>(settings_.replicas)};
+  kvConfig config{.Bucket = bucket.c_str(),
+                  .History = 1,
+                  .TTL = std::chrono::nanoseconds(lifetime).count(),
+                  .Replicas = static_cast<int>(settings_.replicas)};
   if (status == NATS_NOT_FOUND) status = js_CreateKeyValue(&store, connection->jet.get(), &config);
   kvStore_Destroy(store);
   check(status);
@@ -140,10 +142,10 @@ void Nats::create_stream(const std::string& stream, const std::string& subject) 
   check(status);
 }
 
-// By subject, because the server can then refuse most stale writes before it replicates them.
+// Not by the subject's last sequence: a cluster of NATS 2.9.10 lets two writers pass that check.
 std::optional<std::uint64_t> Nats::append(const std::string& subject, std::string_view bytes,
                                           std::optional<std::uint64_t> expected) {
-  jsPubOptions options{.ExpectLastSubjectSeq = expected.value_or(0), .ExpectNoMessage = expected == 0};
+  jsPubOptions options{.ExpectLastSeq = expected.value_or(0), .ExpectNoMessage = expected == 0};
   jsPubAck* ack = nullptr;
   auto code = static_cast<jsErrCode>(0);
   const natsStatus status = js_Publish(&ack, connected()->jet.get(), subject.c_str(), bytes.data(),
@@ -166,32 +168,49 @@ std::optional<Nats::Message> Nats::last(const std::string& stream, const std::st
                  std::string(natsMsg_GetData(message), natsMsg_GetDataLength(message))};
 }
 
-// The library's call waits for each message in turn, which is too slow for a journal of small requests.
-std::vector<Nats::Message> Nats::read(const std::string& stream, std::uint64_t first, std::size_t count) {
+// The library's calls wait for each answer in turn, which is too slow for a journal of small requests.
+std::vector<std::string> Nats::ask_of_each(const std::string& subject, std::uint64_t first, std::size_t count,
+                                           std::string_view more_fields) {
   const auto connection = connected();
-  natsInbox* inbox = nullptr;
-  check(natsInbox_Create(&inbox));
-  const Owned<natsInbox> owned_inbox(inbox, natsInbox_Destroy);
-  natsSubscription* answers = nullptr;
-  check(natsConnection_SubscribeSync(&answers, connection->core.get(), inbox));
-  const Owned<natsSubscription> owned_answers(answers, natsSubscription_Destroy);
-  check(natsSubscription_SetPendingLimits(answers, -1, -1));
-  const std::string subject = "$JS.API.STREAM.MSG.GET." + stream;
-  for (std::size_t i = 0; i < count; ++i)
-    check(natsConnection_PublishRequestString(connection->core.get(), subject.c_str(), inbox,
-                                              fmt::format(R"({{"seq":{}}})", first + i).c_str()));
-  std::vector<Message> messages(count);
+  natsInbox* made = nullptr;
+  check(natsInbox_Create(&made));
+  const std::string inbox = std::string(Owned<natsInbox>(made, natsInbox_Destroy).get()) + ".";
+  natsSubscription* subscription = nullptr;
+  check(natsConnection_SubscribeSync(&subscription, connection->core.get(), (inbox + "*").c_str()));
+  const Owned<natsSubscription> owned_subscription(subscription, natsSubscription_Destroy);
+  check(natsSubscription_SetPendingLimits(subscription, -1, -1));
+  for (std::size_t i = 0; i < count; ++i) {
+    check(natsConnection_PublishRequestString(
+        connection->core.get(), subject.c_str(), (inbox + std::to_string(i)).c_str(),
+        fmt::format(R"({{"seq":{}{}}})", first + i, more_fields).c_str()));
+  }
+  std::vector<std::string> answers(count);
   for (std::size_t left = count; left > 0;) {
-    natsMsg* answer = nullptr;
-    check(natsSubscription_NextMsg(&answer, answers, patience_ms));
-    const Owned<natsMsg> owned(answer, natsMsg_Destroy);
-    Message message =
-        message_in({natsMsg_GetData(answer), static_cast<std::size_t>(natsMsg_GetDataLength(answer))});
-    Message& place = messages.at(message.sequence - first);
-    left -= place.sequence == 0 ? 1 : 0;  // While leaders change, two may answer.
-    place = std::move(message);
+    natsMsg* message = nullptr;
+    check(natsSubscription_NextMsg(&message, subscription, patience_ms));
+    const Owned<natsMsg> owned(message, natsMsg_Destroy);
+    if (natsMsg_GetDataLength(message) == 0) check(NATS_NO_RESPONDERS);
+    std::string& answer = answers.at(std::stoul(natsMsg_GetSubject(message) + inbox.size()));
+    left -= answer.empty() ? 1 : 0;  // While leaders change, two may answer.
+    answer.assign(natsMsg_GetData(message), natsMsg_GetDataLength(message));
+  }
+  return answers;
+}
+
+std::vector<Nats::Message> Nats::read(const std::string& stream, std::uint64_t first, std::size_t count) {
+  std::vector<Message> messages;
+  for (const std::string& answer : ask_of_each("$JS.API.STREAM.MSG.GET." + stream, first, count, "")) {
+    std::string& bytes = messages.emplace_back(first++).bytes;
+    absl::Base64Unescape(checked(answer).at("message").value("data", ""), &bytes);
   }
   return messages;
+}
+
+void Nats::erase(const std::string& stream, std::uint64_t first, std::size_t count) {
+  // Either error is given for a message that is gone already.
+  for (const std::string& answer :
+       ask_of_each("$JS.API.STREAM.MSG.DELETE." + stream, first, count, R"(,"no_erase":true)"))
+    checked(answer, {JSSequenceNotFoundErr, JSStreamMsgDeleteFailed});
 }
 
 Nats::Extent Nats::extent(const std::string& stream) {
@@ -199,17 +218,6 @@ Nats::Extent Nats::extent(const std::string& stream) {
   check(js_GetStreamInfo(&info, connected()->jet.get(), stream.c_str(), nullptr, nullptr));
   const Owned<jsStreamInfo> owned(info, jsStreamInfo_Destroy);
   return {info->State.FirstSeq, info->State.Msgs, info->State.Bytes};
-}
-
-void Nats::purge_before(const std::string& stream, std::uint64_t sequence) {
-  if (sequence <= 1) return;  // To the server, 0 and 1 mean all of it.
-  jsOptions options{.Stream = {.Purge = {.Sequence = sequence}}};
-  check(js_PurgeStream(connected()->jet.get(), stream.c_str(), &options, nullptr));
-}
-
-void Nats::purge_subject(const std::string& stream, const std::string& subject) {
-  jsOptions options{.Stream = {.Purge = {.Subject = subject.c_str()}}};
-  check(js_PurgeStream(connected()->jet.get(), stream.c_str(), &options, nullptr));
 }
 
 void Nats::publish(const std::string& subject, std::string_view bytes) {

@@ -42,18 +42,18 @@ class Nats {
   const std::string& cluster_name() const { return settings_.name; }
   std::size_t max_message_bytes();
 
-  void create_bucket(const std::string& bucket);
+  void create_bucket(const std::string& bucket, std::chrono::milliseconds lifetime = {});
   void create_stream(const std::string& stream, const std::string& subject);
 
-  // Returns the message's sequence, or nothing if that of the subject's last message is not the one expected.
+  // Returns the message's sequence, or nothing if that of its stream's last message is not the one expected.
   std::optional<std::uint64_t> append(const std::string& subject, std::string_view bytes,
                                       std::optional<std::uint64_t> expected);
 
   std::optional<Message> last(const std::string& stream, const std::string& subject);
   std::vector<Message> read(const std::string& stream, std::uint64_t first, std::size_t count);
   Extent extent(const std::string& stream);
-  void purge_before(const std::string& stream, std::uint64_t sequence);
-  void purge_subject(const std::string& stream, const std::string& subject);
+  // One by one. When NATS 2.9.10 recovers from a crash, it replays any purge as one of the whole stream.
+  void erase(const std::string& stream, std::uint64_t first, std::size_t count);
 
   // To whoever listens now.
   void publish(const std::string& subject, std::string_view bytes);
@@ -62,6 +62,8 @@ class Nats {
   struct Connection;
 
   std::shared_ptr<Connection> connected();
+  std::vector<std::string> ask_of_each(const std::string& subject, std::uint64_t first, std::size_t count,
+                                       std::string_view more_fields);
 
   ClusterSettings settings_;
   std::mutex mutex_;

@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::size_t bytes_per_read = std::size_t{1} << 20U;
 
+// Appends wait behind a trim, so a long one is spread over them.
+constexpr std::size_t erased_per_trim = 1024;
+constexpr std::size_t erased_per_append = 32;
+
 struct RecordHead {
   std::uint64_t position = 0;
   std::uint32_t count = 0;
@@ -48,12 +52,13 @@ struct NatsLog::Head {
   std::uint32_t version = format_version;
   std::uint64_t term = 0;
   std::int64_t time_ns = 0;
-  std::uint64_t end = 0;   // Of the whole groups up to and including this message.
-  std::uint32_t part = 0;  // Within its group.
+  std::uint64_t first = 0;  // The log's first sequence, before which messages may be gone.
+  std::uint64_t end = 0;    // Of the whole groups up to and including this message.
+  std::uint32_t part = 0;   // Within its group.
   bool ends_group = true;
 
-  static constexpr std::size_t stored_bytes = 33;
-  void persist(Archive& archive) { archive(version, term, time_ns, end, part, ends_group); }
+  static constexpr std::size_t stored_bytes = 41;
+  void persist(Archive& archive) { archive(version, term, time_ns, first, end, part, ends_group); }
 
   static Head of(const Nats::Message& message, const std::string& stream) {
     Head head;
@@ -86,6 +91,7 @@ void NatsLog::catch_up() {
     term_->is_over = true;
     throw NatsError("another daemon has taken the stream over");
   }
+  first_ = head.first;
   last_ = last->sequence;
   end_ = head.end;
 }
@@ -93,9 +99,12 @@ void NatsLog::catch_up() {
 bool NatsLog::publish(std::string& message, Head head) {
   head.term = term_->number;
   head.time_ns = now_ns();
+  head.first = std::max(head.first, first_);
   message.replace(0, Head::stored_bytes, bytes_of(head));
   const auto sequence = nats_.append(subject_, message, last_);
   if (!sequence) return false;
+  if (*sequence != last_ + 1) throw NatsError("NATS has stored a message out of its turn, in " + name_);
+  first_ = head.first;
   last_ = *sequence;
   end_ = head.end;
   bytes_since_trim_ += message.size();
@@ -104,9 +113,10 @@ bool NatsLog::publish(std::string& message, Head head) {
 
 void NatsLog::append(std::span<const Record> records) {
   const std::size_t max_bytes = nats_.max_message_bytes();
+  const std::uint64_t last_before = last_;
   for (int conflicts = 0;;) {
     while (!records.empty() && records.front().end() <= end_) records = records.subspan(1);
-    if (records.empty()) return;
+    if (records.empty()) return erase_some(erased_per_append + (2 * (last_ - last_before)));
     std::size_t count = 0;
     for (std::size_t bytes = Head::stored_bytes; count < records.size(); ++count) {
       bytes += RecordHead::stored_bytes + records[count].bytes();
@@ -144,8 +154,6 @@ bool NatsLog::publish_group(std::span<const Record> records, std::size_t max_byt
 std::vector<Record> NatsLog::read(std::uint64_t position) {
   std::vector<Record> records;
   if (position >= end_) return records;
-  // After a failure it is asked for again: a former owner may still have trimmed.
-  if (!std::exchange(is_first_known_, false)) first_ = nats_.extent(name_).first;
   std::string group;
   std::uint32_t next_part = 0;
   std::size_t bytes = 0;
@@ -164,19 +172,19 @@ std::vector<Record> NatsLog::read(std::uint64_t position) {
       group.append(message.bytes, Head::stored_bytes);
       if (!head.ends_group) continue;
       bytes += group.size();
-      add_records(std::exchange(group, {}), head.version, position, records);
+      add_records(std::exchange(group, {}), head.version, records.empty() ? position : records.back().end(),
+                  records);
     }
     messages_per_read_ = std::clamp<std::size_t>(bytes_per_read / largest, 1,
                                                  std::min<std::size_t>(256, 2 * messages_per_read_));
     if (group.empty() && !records.empty()) mark(records.back().end(), next);
   }
-  is_first_known_ = true;
   return records;
 }
 
 std::uint64_t NatsLog::start_of(std::uint64_t position) {
   const auto after = marks_.upper_bound(position);
-  std::uint64_t low = first_;
+  std::uint64_t low = std::min(first_, last_);
   if (after != marks_.begin()) {
     low = std::max(low, std::prev(after)->second);
     if (std::prev(after)->first == position) return low;
@@ -211,7 +219,7 @@ void NatsLog::mark(std::uint64_t position, std::uint64_t sequence) {
 
 void NatsLog::trim(std::uint64_t position) {
   if (const auto after = marks_.upper_bound(position); after != marks_.begin())
-    purge_before(std::prev(after)->second);
+    give_up_before(std::prev(after)->second);
 }
 
 // Not by the server's own limits: one on bytes reserves that much disk, and one on age could take the last
@@ -225,20 +233,33 @@ void NatsLog::trim(Retention retention) {
       std::min(1.0, static_cast<double>(retention.bytes) / static_cast<double>(extent.bytes + 1));
   const auto excess = static_cast<std::uint64_t>((1 - kept_share) * static_cast<double>(extent.messages));
   const std::int64_t oldest_ns = now_ns() - retention.age.count();
-  first_ = extent.first;
-  purge_before(
-      search(first_ + excess, last_, [oldest_ns](const Head& head) { return head.time_ns >= oldest_ns; }));
+  give_up_before(search(std::max(first_, extent.first + excess), last_,
+                        [oldest_ns](const Head& head) { return head.time_ns >= oldest_ns; }));
   bytes_since_trim_ = 0;
   trimmed_ = now;
 }
 
-// The last message always stays, since it tells the end and the term.
-void NatsLog::purge_before(std::uint64_t sequence) {
+// The log first says where it now starts. A former owner can then erase nothing that its successor reads.
+void NatsLog::give_up_before(std::uint64_t sequence) {
   sequence = std::min(sequence, last_);
-  if (sequence <= first_) return;
-  first_ = sequence;
-  std::erase_if(marks_, [sequence](const auto& mark) { return mark.second < sequence; });
-  nats_.purge_before(name_, sequence);
+  if (sequence > first_) {
+    std::string note(Head::stored_bytes, '\0');
+    if (!publish(note, {.first = sequence, .end = end_})) return catch_up();
+    std::erase_if(marks_, [sequence](const auto& mark) { return mark.second < sequence; });
+  }
+  erase_some(erased_per_trim);
+}
+
+void NatsLog::erase_some(std::size_t most) {
+  if (first_ <= std::max<std::uint64_t>(1, unerased_)) return;
+  try {
+    if (unerased_ == 0) unerased_ = nats_.extent(name_).first;
+    const std::uint64_t count = std::min<std::uint64_t>(most, first_ - std::min(first_, unerased_));
+    nats_.erase(name_, unerased_, count);
+    unerased_ += count;
+  } catch (const NatsError&) {
+    unerased_ = 0;  // They only take room until the next try.
+  }
 }
 
 }  // namespace mife

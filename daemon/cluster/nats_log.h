@@ -43,16 +43,17 @@ class NatsLog : public Log {
                        const std::function<bool(const Head&)>& is_reached);
   std::uint64_t start_of(std::uint64_t position);
   void mark(std::uint64_t position, std::uint64_t sequence);
-  void purge_before(std::uint64_t sequence);
+  void give_up_before(std::uint64_t sequence);
+  void erase_some(std::size_t most);
 
   Nats& nats_;
   std::string name_;
   std::string subject_;
   std::shared_ptr<Term> term_;
   std::uint64_t end_ = 0;
-  std::uint64_t first_ = 0;  // These two are sequences.
+  std::uint64_t first_ = 1;  // These three are sequences. Messages before this one are never read again,
   std::uint64_t last_ = 0;
-  bool is_first_known_ = false;
+  std::uint64_t unerased_ = 0;                    // and those before this one are gone. 0: not known.
   std::map<std::uint64_t, std::uint64_t> marks_;  // The records from a position on start at this sequence.
   std::size_t messages_per_read_ = 1;
   std::uint64_t bytes_since_trim_ = 0;

@@ -49,8 +49,13 @@ class HttpSession : public Session {
 
   void wind_down() override {
     is_stopping_ = true;
+    if (relay_) relay_->close();
     if (is_answering_) return close_after(2s);
     close();
+  }
+
+  void reconsider() override {
+    if (relay_ && relay_->is_outdated()) relay_->close();
   }
 
  private:
@@ -87,6 +92,7 @@ class HttpSession : public Session {
     request_.body = std::move(parser.get().body());
     if (reply_.status == 0) co_await answer();
     is_answering_ = false;
+    relay_.reset();
   }
 
   // Leaves the reply empty if this daemon is to give it.
@@ -95,8 +101,8 @@ class HttpSession : public Session {
     if (!addressee) co_return;
     const std::string relayed_for = message[relayed_header];
     if (!relayed_for.empty()) request_.peer_host = relayed_for.substr(0, max_name_bytes);
-    const auto relay = std::make_shared<Relay>(socket().get_executor(), services_, Port::http,
-                                               addressee->stream, !relayed_for.empty());
+    const auto relay = relay_ = std::make_shared<Relay>(socket().get_executor(), services_, Port::http,
+                                                        addressee->stream, !relayed_for.empty());
     const std::vector<std::string> no_tags;
     try {
       const Relay::Way way = co_await relay->find(addressee->may_create ? write_patience : owner_patience,
@@ -179,8 +185,9 @@ class HttpSession : public Session {
     const auto deadline = std::chrono::steady_clock::now() +
                           (request_.path.ends_with("/write") ? write_patience : answer_patience);
     request_ = {};
-    while (reply_.status == 0 && std::chrono::steady_clock::now() < deadline)
-      co_await news_.wait(deadline - std::chrono::steady_clock::now());
+    while (reply_.status == 0 && std::chrono::steady_clock::now() < deadline && socket().is_open() &&
+           !(relay_ && relay_->is_outdated()))
+      co_await news_.wait(500ms);
     if (reply_.status == 0) reply_ = {503, "the stream did not answer in time, so try again\n"};
     ++requests_;
   }
@@ -197,6 +204,7 @@ class HttpSession : public Session {
   boost::beast::flat_buffer buffer_;
   Signal news_{socket().get_executor()};
   std::unique_ptr<FrameGate::Pass> pass_;
+  std::shared_ptr<Relay> relay_;
   HttpRequest request_;
   HttpReply reply_;
   std::uint64_t requests_ = 0;

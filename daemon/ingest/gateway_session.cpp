@@ -114,7 +114,10 @@ class GatewaySession : public Session {
   std::string greet(const v1::Hello& hello) {
     sender_ =
         std::make_unique<Sender>(hello, hello.relayed_for(), services_.registry, services_.senders, [this] {
-          error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
+          // In a cluster, a greeting that its gateway gave up on can come last. With no Error, the gateway
+          // returns.
+          if (services_.fleet == nullptr)
+            error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
           stop_reading();
         });
     v1::IngestReply reply;

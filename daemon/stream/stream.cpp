@@ -258,8 +258,7 @@ void Stream::report_storage() {
   const std::string problem = disk_problem();
   if (problem.empty() == reported_problem_.empty()) return;
   reported_problem_ = problem;
-  warn_throttled(
-      fmt::format("stream {}: {}", name_, problem.empty() ? "the disk takes writes again" : problem));
+  warn_throttled(fmt::format("stream {}: {}", name_, problem.empty() ? "writing works again" : problem));
 }
 
 StreamStatus Stream::status() const {

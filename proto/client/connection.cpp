@@ -30,7 +30,7 @@ struct Connection::State {
   std::chrono::milliseconds send_patience = -1ms;  // For ever.
   asio::io_context context;
   tcp::socket socket{context};
-  std::optional<TlsCodec> tls;
+  std::unique_ptr<TlsCodec> tls;
   std::string cipher;
   bool has_answered = false;
   FrameReader reader;
@@ -52,7 +52,7 @@ struct Connection::State {
     set_tcp_options(socket.native_handle());
     socket.non_blocking(true);
     if (!remote.tls) return;
-    tls.emplace(*remote.tls, address.host);
+    tls = std::make_unique<TlsCodec>(*remote.tls, address.host);
     cipher.resize(tls_piece_bytes);
     for (;;) {
       const bool is_done = securely([this] { return tls->shake_hands(); });

@@ -179,8 +179,8 @@ def test_without_nats_senders_are_held_back_and_all_resumes_unaided(site, tmp_pa
     daemon, = site.join("a")
     gateway = Gateway(daemon, "s", names(8)).rows(rows[:200]).acknowledged()
     consumer = Consumer(daemon, "s", from_row=0).read_to(200)
-    for server in site.nats.processes.values():
-        server.send_signal(signal.SIGSTOP)
+    for number in (1, 2):  # Writes that time out now are stored later all the same.
+        site.nats.processes[number].send_signal(signal.SIGSTOP)
     gateway.rows(rows[200:300])
     eventually(lambda: "NATS" in health(daemon) and "senders are held back" in health(daemon))
     gateway.rows(rows[300:])
@@ -193,6 +193,36 @@ def test_without_nats_senders_are_held_back_and_all_resumes_unaided(site, tmp_pa
     daemon.restart(signal.SIGKILL)
     np.testing.assert_array_equal(Consumer(daemon, "s", from_row=0).read_to(400).vectors()[:200], consumer.vectors())
     assert daemon.status("s")["rows_in"] == 400
+
+
+def test_what_was_trimmed_and_kept_outlives_a_crash_of_every_nats_server(site):
+    site, rows = site(), plant(6000, 8)
+    a, b = site.join("a", "b")
+    gateway = Gateway(a, "s", names(8))
+    for first in range(0, 5900, 100):
+        gateway.rows(rows[first:first + 100]).acknowledged()
+    before = Consumer(a, "s", from_row=0).read_to(5900).vectors()
+    site.daemons.pop("b").stop()
+    eventually(lambda: site.owners() == {"s": "a"})
+    Gateway(a, "s", names(8)).rows(rows[5900:]).acknowledged()
+
+    def crash_nats():
+        site.nats.stop()
+        for number in range(3):
+            site.nats.start(number)
+
+    a.restart(signal.SIGKILL, between=crash_nats)
+    status = eventually(lambda: a.status("s"), 2 * PATIENCE_S)
+    assert (status["rows_in"], status["damage"]) == (6000, [])
+    np.testing.assert_array_equal(Consumer(a, "s", from_row=0).read_to(6000).vectors()[:5900], before)
+
+
+def test_a_stream_that_no_daemon_has_room_for_is_refused_and_harms_no_health(site):
+    daemon, = site().join("a")
+    first = Gateway(daemon, "first", names(4000))
+    assert "of the memory budget of 4.0 GiB is free" in Gateway(daemon, "second", names(4000), welcomed=False).error()
+    assert health(daemon) == "ok\n"
+    first.close()
 
 
 def test_checkpoints_and_batches_larger_than_a_nats_message_work_and_vectors_are_on_a_subject(site, tmp_path):

@@ -47,6 +47,8 @@ class ClusterLog : public testing::Test {
     return std::make_unique<NatsLog>(*nats_, "a.b", "journal", std::make_shared<Term>(term));
   }
 
+  std::uint64_t stored_bytes() { return nats_->extent("mife~a=b~journal").bytes; }
+
   static Record record(std::uint64_t position, std::size_t bytes, std::uint32_t count = 1) {
     const auto text = std::make_shared<std::string>(bytes, static_cast<char>(position));
     return {position, count, {{*text, text}}};
@@ -122,6 +124,7 @@ TEST_F(ClusterLog, RetentionKeepsTheNewestRecordsAndTheEnd) {
   const std::vector<Record> kept = all_from(*log, 0);
   EXPECT_NEAR(kept.size(), 30, 3);
   EXPECT_EQ(kept.back().end(), 100);
+  EXPECT_NEAR(stored_bytes(), 100'000, 5000);
   log->trim(Retention{100'000, 1ns});
   EXPECT_TRUE(all_from(*log, 0).empty());
   EXPECT_EQ(take(2)->end(), 100);
