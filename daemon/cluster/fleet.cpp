@@ -87,7 +87,8 @@ const Roster::Lease* Fleet::lease_of(const std::string& stream, const Held& held
 void Fleet::advance() {
   if (!roster_ || is_stopping_) return;
   for (const auto& [name, lease] : roster_->leases) {
-    if (lease.owner == membership_.id() && !held_.contains(name)) held_[name].term->number = lease.term;
+    if (lease.owner == membership_.id() && !held_.contains(name))
+      held_[name].term = std::make_shared<Term>(lease.term, lease.is_stored);
   }
   bool has_changed = false;
   for (auto& [name, held] : held_) has_changed = step(name, held) || has_changed;
@@ -142,35 +143,37 @@ void Fleet::open(const std::string& name, Held& held) {
                 describe_bytes(cost), describe_bytes(registry_.free_bytes()));
   held.phase = Held::Phase::opening;
   threads_.bulk_disk([this, name, lack, term = held.term] {
-    const auto start = std::make_shared<StreamStart>();
-    std::string failure;
-    std::chrono::milliseconds pause = 10s;
+    const auto opened = std::make_shared<Opened>();
     try {
       store_.take(name, term);
       StreamStore stored = store_.open(name, {});
+      const bool has_events = stored.journal->end() > 0;
       // A stream with nothing stored is served all the same, so that its gateway is told why it is refused.
-      if (!lack.empty() && stored.journal->end() > 0) throw std::runtime_error(lack);
-      *start = recover(std::move(stored), threads_.parallel);
-      if (!start->state && start->store.journal->end() > 0)
-        failure = "NATS has its journal, and nothing that says what its tags were";
+      if (has_events && !lack.empty()) throw std::runtime_error(lack);
+      opened->start = recover(std::move(stored), threads_.parallel);
+      if (has_events && !opened->start.state)
+        opened->failure = "NATS has its journal, and nothing that says what its tags were";
+    } catch (const NatsLacks& error) {
+      *opened = {.failure = error.what(), .pause = 1s, .is_absent = true};
     } catch (const NatsError& error) {
-      failure = error.what();
-      pause = 500ms;
+      *opened = {.failure = error.what(), .pause = 500ms};
     } catch (const std::exception& error) {
-      failure = error.what();
+      opened->failure = error.what();
     }
-    threads_.network([this, name, start, failure, pause] { adopt(name, std::move(*start), failure, pause); });
+    threads_.network([this, name, opened] { adopt(name, std::move(*opened)); });
   });
 }
 
-void Fleet::adopt(const std::string& name, StreamStart start, const std::string& failure,
-                  Clock::duration pause) {
+void Fleet::adopt(const std::string& name, Opened opened) {
+  constexpr std::size_t absences_of_a_removed_stream = 60;
   Held& held = held_.at(name);
-  held = {held.term, Held::Phase::waiting, Clock::now() + pause, failure};
+  held = {held.term, Held::Phase::waiting, Clock::now() + opened.pause, opened.failure,
+          opened.is_absent ? held.times_absent + 1 : 0};
+  if (held.times_absent >= absences_of_a_removed_stream) held.phase = Held::Phase::forgotten;
   if (is_stopping_ || lease_of(name, held) == nullptr) return;
   try {
-    if (failure.empty() && start.state)
-      registry_.adopt(name, std::move(start), std::ranges::count(relearn_, name) > 0);
+    if (opened.failure.empty() && opened.start.state)
+      registry_.adopt(name, std::move(opened.start), std::ranges::count(relearn_, name) > 0);
   } catch (const std::runtime_error& error) {
     held.problem = error.what();
   }

@@ -51,17 +51,25 @@ class Fleet {
   struct Held {
     enum class Phase : std::uint8_t { waiting, opening, serving, closing, draining, released, forgotten };
 
-    std::shared_ptr<Term> term = std::make_shared<Term>();
+    std::shared_ptr<Term> term;
     Phase phase = Phase::waiting;
     Clock::time_point due;  // Of the next try to open it, or of forgetting it if it stays empty.
     std::string problem;
+    std::size_t times_absent = 0;  // From NATS, in a row.
+  };
+
+  struct Opened {
+    StreamStart start;
+    std::string failure;
+    Clock::duration pause = std::chrono::seconds(10);  // Before the next try.
+    bool is_absent = false;
   };
 
   void take_roster(std::shared_ptr<const Roster> roster, const std::string& problem);
   const Roster::Lease* lease_of(const std::string& stream, const Held& held) const;
   bool step(const std::string& name, Held& held);
   void open(const std::string& name, Held& held);
-  void adopt(const std::string& name, StreamStart start, const std::string& failure, Clock::duration pause);
+  void adopt(const std::string& name, Opened opened);
   void wish(bool is_urgent);
 
   const Settings& settings_;

@@ -62,11 +62,7 @@ void Membership::run(const std::stop_token& stop) {
 
 void Membership::take_round(std::chrono::nanoseconds since_last) {
   nats_.connect();
-  if (!has_bucket_) {
-    nats_.create_bucket(roster_bucket_);
-    nats_.create_bucket(heartbeat_bucket_, std::chrono::minutes(1));
-  }
-  has_bucket_ = true;
+  if (!has_buckets_) require_buckets();
   nats_.append(subject_of(heartbeat_bucket_, id_), self_.name, std::nullopt);
   std::vector<std::string> dead;
   for (const auto& [id, member] : roster_.members) {
@@ -82,6 +78,18 @@ void Membership::take_round(std::chrono::nanoseconds since_last) {
   });
   has_joined_ = true;
   std::erase_if(pulses_, [this](const auto& pulse) { return !roster_.members.contains(pulse.first); });
+}
+
+void Membership::require_buckets() {
+  constexpr std::size_t denials_before_creating = 4;
+  try {
+    nats_.require_bucket(roster_bucket_, denials_ >= denials_before_creating);
+    nats_.require_bucket(heartbeat_bucket_, denials_ >= denials_before_creating, std::chrono::minutes(1));
+    has_buckets_ = true;
+  } catch (const NatsLacks&) {
+    ++denials_;
+    throw;
+  }
 }
 
 bool Membership::is_dead(const std::string& id, std::chrono::nanoseconds since_last) {
@@ -108,7 +116,9 @@ void Membership::grant(Roster& roster, const Wishes& wishes) const {
            lease->second.term == term.value_or(lease->second.term);
   };
   for (const auto& [name, cost] : wishes.costs) {
-    if (holds(name, {})) roster.leases[name].cost = cost;
+    if (!holds(name, {})) continue;
+    roster.leases[name].cost = cost;
+    roster.leases[name].is_stored = true;
   }
   for (const auto& [name, term] : wishes.released) {
     if (holds(name, term)) roster.hand_over(name);

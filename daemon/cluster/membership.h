@@ -18,8 +18,8 @@ namespace mife {
 class Membership {
  public:
   struct Wishes {
-    std::map<std::string, std::uint64_t> new_streams;  // With their costs, as are the next.
-    std::map<std::string, std::uint64_t> costs;
+    std::map<std::string, std::uint64_t> new_streams;  // With their costs.
+    std::map<std::string, std::uint64_t> costs;        // Of the streams that are being served.
     std::map<std::string, std::uint64_t>
         released;  // With the terms in which they were held, as are the next.
     std::map<std::string, std::uint64_t> forgotten;
@@ -47,6 +47,7 @@ class Membership {
 
   void run(const std::stop_token& stop);
   void take_round(std::chrono::nanoseconds since_last);
+  void require_buckets();
   void update(const std::function<void(Roster&)>& change);
   void grant(Roster& roster, const Wishes& wishes) const;
   bool is_dead(const std::string& id, std::chrono::nanoseconds since_last);
@@ -59,7 +60,8 @@ class Membership {
   std::string id_;
   Roster::Member self_;
   Report report_;
-  bool has_bucket_ = false;
+  bool has_buckets_ = false;
+  std::size_t denials_ = 0;
   bool has_joined_ = false;
   Roster roster_;
   std::uint64_t revision_ = 0;

@@ -111,10 +111,11 @@ std::size_t Nats::max_message_bytes() {
   return std::min(most, natsConnection_GetMaxPayload(connected()->core.get())) - headers;
 }
 
-void Nats::create_bucket(const std::string& bucket, std::chrono::milliseconds lifetime) {
+void Nats::require_bucket(const std::string& bucket, bool may_create, std::chrono::milliseconds lifetime) {
   const auto connection = connected();
   kvStore* store = nullptr;
   natsStatus status = js_KeyValue(&store, connection->jet.get(), bucket.c_str());
+  if (status == NATS_NOT_FOUND && !may_create) throw NatsLacks("NATS has no bucket " + bucket + " yet");
   kvConfig config{.Bucket = bucket.c_str(),
                   .History = 1,
                   .TTL = std::chrono::nanoseconds(lifetime).count(),
@@ -124,11 +125,12 @@ void Nats::create_bucket(const std::string& bucket, std::chrono::milliseconds li
   check(status);
 }
 
-void Nats::create_stream(const std::string& stream, const std::string& subject) {
+void Nats::require_stream(const std::string& stream, const std::string& subject, bool may_create) {
   const auto connection = connected();
   jsStreamInfo* info = nullptr;
   natsStatus status = js_GetStreamInfo(&info, connection->jet.get(), stream.c_str(), nullptr, nullptr);
   if (status == NATS_NOT_FOUND) {
+    if (!may_create) throw NatsLacks("NATS has no stream " + stream);
     const char* subjects = subject.c_str();
     jsStreamConfig config{};
     jsStreamConfig_Init(&config);

@@ -18,6 +18,12 @@ struct NatsError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A server that has just become the leader can say this of a stream that exists. Creating it again would
+// wedge it.
+struct NatsLacks : NatsError {
+  using NatsError::NatsError;
+};
+
 // The few things that we ask of NATS. Every call blocks for a bounded time, throws NatsError, and may come
 // from any thread. Reads go to a stream's leader.
 class Nats {
@@ -42,8 +48,9 @@ class Nats {
   const std::string& cluster_name() const { return settings_.name; }
   std::size_t max_message_bytes();
 
-  void create_bucket(const std::string& bucket, std::chrono::milliseconds lifetime = {});
-  void create_stream(const std::string& stream, const std::string& subject);
+  // If it is absent and not to be created, these throw NatsLacks.
+  void require_bucket(const std::string& bucket, bool may_create, std::chrono::milliseconds lifetime = {});
+  void require_stream(const std::string& stream, const std::string& subject, bool may_create);
 
   // Returns the message's sequence, or nothing if that of its stream's last message is not the one expected.
   std::optional<std::uint64_t> append(const std::string& subject, std::string_view bytes,

@@ -73,7 +73,7 @@ NatsLog::NatsLog(Nats& nats, const std::string& stream, const std::string& part,
       name_(fmt::format("{}~{}~{}", nats.cluster_name(), subject_token(stream), part)),
       subject_(fmt::format("{}.store.{}.{}", nats.cluster_name(), subject_token(stream), part)),
       term_(std::move(term)) {
-  nats_.create_stream(name_, subject_);
+  nats_.require_stream(name_, subject_, !term_->is_stored);
   catch_up();
   std::string fence(Head::stored_bytes, '\0');
   if (!publish(fence, {.end = end_})) throw NatsError("its former owner is still writing");

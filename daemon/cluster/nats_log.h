@@ -14,6 +14,7 @@ namespace mife {
 // One holder's right to write a stream's logs. A later holder has a higher number.
 struct Term {
   std::uint64_t number = 0;
+  bool is_stored = false;  // The logs are known to exist.
   std::atomic<bool> is_over = false;
 };
 

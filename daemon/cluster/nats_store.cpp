@@ -46,7 +46,16 @@ void NatsStore::take(const std::string& stream, const std::shared_ptr<Term>& ter
     fencing[i] = std::async(std::launch::async, [&, i] { return NatsLog(nats_, stream, parts[i], term); });
   std::vector<NatsLog> logs;
   logs.reserve(parts.size());
-  for (auto& log : fencing) logs.push_back(log.get());
+  std::string lack;
+  for (auto& log : fencing) {
+    try {
+      logs.push_back(log.get());
+    } catch (const NatsLacks& error) {
+      lack = error.what();
+    }
+  }
+  if (logs.empty()) throw NatsLacks(lack);
+  if (!lack.empty()) throw NatsError(lack);
   const std::scoped_lock lock(mutex_);
   fenced_[stream] = std::move(logs);
 }

@@ -19,7 +19,8 @@ class NatsStore : public Store {
   NatsStore(const NatsStore&) = delete;
   NatsStore& operator=(const NatsStore&) = delete;
 
-  // Fences out all earlier terms. This blocks.
+  // Fences out all earlier terms. This blocks. Throws NatsLacks only if none of a stored stream's logs is
+  // there.
   void take(const std::string& stream, const std::shared_ptr<Term>& term);
   void let_go(const std::string& stream);
 

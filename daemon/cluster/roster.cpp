@@ -70,7 +70,7 @@ void Roster::spread() {
 
 void Roster::hand_over(const std::string& stream) {
   Lease& lease = leases.at(stream);
-  lease = {.owner = lease.heir, .term = ++last_term, .cost = lease.cost};
+  lease = {.owner = lease.heir, .term = ++last_term, .cost = lease.cost, .is_stored = lease.is_stored};
 }
 
 std::string Roster::text() const {
@@ -86,8 +86,11 @@ std::string Roster::text() const {
                            {"budget", member.budget}};
   }
   for (const auto& [name, lease] : leases)
-    json["leases"][name] = {
-        {"owner", lease.owner}, {"term", lease.term}, {"heir", lease.heir}, {"cost", lease.cost}};
+    json["leases"][name] = {{"owner", lease.owner},
+                            {"term", lease.term},
+                            {"heir", lease.heir},
+                            {"cost", lease.cost},
+                            {"stored", lease.is_stored}};
   return json.dump();
 }
 
@@ -103,7 +106,8 @@ Roster Roster::parse(std::string_view text) {
         member.at("name"), {address("ingest"), address("publish"), address("http")}, member.at("budget")};
   }
   for (const auto& [name, lease] : json.at("leases").items())
-    roster.leases[name] = {lease.at("owner"), lease.at("term"), lease.at("heir"), lease.at("cost")};
+    roster.leases[name] = {lease.at("owner"), lease.at("term"), lease.at("heir"), lease.at("cost"),
+                           lease.at("stored")};
   return roster;
 }
 

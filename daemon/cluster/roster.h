@@ -26,6 +26,7 @@ struct Roster {
     std::uint64_t term = 0;
     std::string heir;  // If set, the owner is to hand the stream over.
     std::uint64_t cost = 0;
+    bool is_stored = false;  // An owner has created its logs.
 
     bool operator==(const Lease&) const = default;
   };
