@@ -195,6 +195,7 @@ def test_without_nats_senders_are_held_back_and_all_resumes_unaided(site, tmp_pa
     assert daemon.status("s")["rows_in"] == 400
 
 
+@pytest.mark.optimised
 def test_what_was_trimmed_and_kept_outlives_a_crash_of_every_nats_server(site):
     site, rows = site(), plant(6000, 8)
     a, b = site.join("a", "b")
