@@ -1,13 +1,16 @@
+import http.client
+import json
 import os
 import pty
 import re
+import signal
 import subprocess
 import time
 
 import numpy as np
 import pytest
 
-from harness import MIFE, ROOT, eventually, plant, run, save, table_of, vectors_of
+from harness import MIFE, PATIENCE_S, ROOT, eventually, plant, run, save, table_of, vectors_of
 
 
 def test_reduce_prints_vectors_coverage_residual_and_the_label(tmp_path):
@@ -116,3 +119,21 @@ def test_the_demo_shows_the_levels_rise_and_fall_in_the_simulated_burst():
     printed = run("demo").stdout
     assert re.search(r"rose to [2-8] of 8 levels .* back at 1", printed)
     assert re.search(r"(\d+) rows of 600 tags went in, and \1 vectors", printed)
+
+
+def test_the_demo_stays_for_its_status_page_until_it_is_interrupted(tmp_path):
+    command = [MIFE, "demo", save(tmp_path / "t.csv", plant(1000, 5)), "--stay"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            address = next(line for line in demo.stdout if "until Ctrl-C" in line).split("/")[2]
+            page = http.client.HTTPConnection(address)
+
+            def rows():
+                page.request("GET", "/api/v1/streams")
+                return json.load(page.getresponse())["streams"][0]["rows_published"]
+
+            eventually(lambda: rows() > 1000)
+            demo.send_signal(signal.SIGINT)
+            assert demo.wait(PATIENCE_S) == 0
+        finally:
+            demo.kill()
