@@ -19,9 +19,6 @@ constexpr std::size_t round_up(std::size_t value, std::size_t step) {
   return divide_up(value, step) * step;
 }
 
-// As operator new, aligned to a cache line.
-void* allocate_lines(std::size_t bytes);
-
 template <class T>
 struct CacheLineAllocator {
   using value_type = T;
@@ -30,7 +27,9 @@ struct CacheLineAllocator {
   template <class Other>
   explicit CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
 
-  T* allocate(std::size_t count) { return static_cast<T*>(allocate_lines(count * sizeof(T))); }
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{cache_line_bytes}));
+  }
   void deallocate(T* data, std::size_t /*count*/) {
     ::operator delete(data, std::align_val_t{cache_line_bytes});
   }
