@@ -113,8 +113,9 @@ bool Fleet::step(const std::string& name, Held& held) {
   } else if (held.phase == waiting && Clock::now() >= held.due) {
     open(name, held);
   } else if (held.phase == serving && must_go) {
-    spdlog::info("stream {}: {}", name,
-                 lease != nullptr ? "handing it over" : "another daemon has taken it over");
+    spdlog::info(
+        "stream {}: {}", name,
+        lease != nullptr && !held.term->is_over ? "handing it over" : "another daemon has taken it over");
     held.phase = closing;
   } else if (held.phase == serving && stream != nullptr) {
     held.due = Clock::now() + 1min;

@@ -45,7 +45,7 @@ class Site:
         return {stream["name"]: stream["owner"] for stream in self.status()["streams"]}
 
     def shares(self):
-        return sorted(collections.Counter(self.owners().values()).values())
+        return sorted(collections.Counter(stream["owner"] for stream in self.status()["streams"]).values())
 
     def addresses(self, port, first=0):
         places = [getattr(daemon, port) for daemon in self.daemons.values()]
