@@ -24,7 +24,7 @@ target_link_libraries(mife_daemon
 
 # The status page's files, as C++ strings.
 find_path(dygraphs dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
-file(GLOB page_files CONFIGURE_DEPENDS http/page/*)
+file(GLOB page_files CONFIGURE_DEPENDS web/page/*)
 foreach(path ${page_files} ${dygraphs}/dygraph.min.js ${dygraphs}/dygraph.min.css)
   get_filename_component(name ${path} NAME)
   file(READ ${path} bytes HEX)

@@ -74,8 +74,8 @@ void FrameReader::shrink() {
 }
 
 std::optional<std::string_view> FrameReader::next() {
-  const std::string_view held(buffer_.data() + begin_, end_ - begin_);
-  const auto header = header_of(held);
+  const std::string_view unread_bytes(buffer_.data() + begin_, end_ - begin_);
+  const auto header = header_of(unread_bytes);
   if (!header) return std::nullopt;
   if (header->body_bytes > max_bytes_) {
     throw ProtocolError(Refusal::oversized,
@@ -83,10 +83,10 @@ std::optional<std::string_view> FrameReader::next() {
                                     header->body_bytes, max_bytes_));
   }
   awaited_ = header->bytes + header->body_bytes;
-  if (held.size() < awaited_) return std::nullopt;
+  if (unread_bytes.size() < awaited_) return std::nullopt;
   begin_ += awaited_;
   awaited_ = 0;
-  return held.substr(header->bytes, header->body_bytes);
+  return unread_bytes.substr(header->bytes, header->body_bytes);
 }
 
 void FrameReader::finish() const {

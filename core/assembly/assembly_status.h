@@ -13,15 +13,15 @@
 namespace mife {
 
 // Why a reading is in no row of its time.
-enum class Untimely : std::uint8_t { late, clock_ahead, clock_behind };
-inline constexpr std::array<std::string_view, 3> untimely_names{"late", "clock_ahead", "clock_behind"};
+enum class Lateness : std::uint8_t { late, clock_ahead, clock_behind };
+inline constexpr std::array<std::string_view, 3> lateness_names{"late", "clock_ahead", "clock_behind"};
 
-struct UntimelyReading {
+struct LateReading {
   std::string source;
   std::string tag;
   std::int64_t time_ns = 0;
   double value = 0;
-  Untimely reason = Untimely::late;
+  Lateness reason = Lateness::late;
 
   void persist(Archive& archive) { archive(source, tag, time_ns, value, reason); }
 };
@@ -30,9 +30,9 @@ struct SourceStatus {
   std::string name;
   bool is_gone = false;
   std::uint64_t readings = 0;
-  std::array<std::uint64_t, untimely_names.size()> untimely{};
+  std::array<std::uint64_t, lateness_names.size()> late{};
 
-  void persist(Archive& archive) { archive(name, is_gone, readings, untimely[0], untimely[1], untimely[2]); }
+  void persist(Archive& archive) { archive(name, is_gone, readings, late[0], late[1], late[2]); }
 };
 
 struct AssemblyStatus {

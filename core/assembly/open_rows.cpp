@@ -21,7 +21,7 @@ OpenRows::Row OpenRows::take_oldest() {
 
 bool OpenRows::oldest_is_due(std::int64_t elapsed, std::int64_t now_ns, const AssemblySettings& settings) {
   constexpr std::size_t readings_per_empty_row = 6;  // What a row's own memory comes to.
-  constexpr std::int64_t waits_held = 20;
+  constexpr std::int64_t most_waits = 20;
   const std::int64_t wait = settings.wait.count();
   const std::int64_t period = settings.period.count();
   if (readings_ + (readings_per_empty_row * rows_.size()) > max_readings) return true;
@@ -29,7 +29,7 @@ bool OpenRows::oldest_is_due(std::int64_t elapsed, std::int64_t now_ns, const As
     overdue_checked_ = elapsed;
     for (const auto& [start_ns, row] : rows_) {
       const bool is_past = start_ns + period <= now_ns;
-      if (is_past && elapsed - row.first_arrival > (waits_held * wait) + period) overdue_up_to_ns_ = start_ns;
+      if (is_past && elapsed - row.first_arrival > (most_waits * wait) + period) overdue_up_to_ns_ = start_ns;
     }
   }
   const Row& row = oldest();

@@ -10,10 +10,10 @@ namespace {
 constexpr std::int64_t second_ns = 1'000'000'000;
 
 // Further behind the others than this, a time is no backlog but a wrong clock or a wrong unit.
-constexpr std::int64_t another_age_ns = second_ns * 86'400 * 365 * 20;
+constexpr std::int64_t wrong_clock_ns = second_ns * 86'400 * 365 * 20;
 
 // Times are kept within about 125 years of 1970, so that no difference of two overflows.
-constexpr std::int64_t furthest_ns = (std::int64_t{1} << 62U) - another_age_ns;
+constexpr std::int64_t furthest_ns = (std::int64_t{1} << 62U) - wrong_clock_ns;
 
 bool same(double one, double other) {
   return one == other || (!std::isfinite(one) && !std::isfinite(other));
@@ -30,18 +30,18 @@ void RowAssembler::take(const Readings& readings, const Sink& sink) {
     newest_ns = time_ns <= latest_ns ? std::max(newest_ns, time_ns) : newest_ns;
   newest_ns = std::max(newest_ns, -furthest_ns);
   newest_ns_ = std::max(newest_ns_, newest_ns);
-  const std::int64_t earliest_ns = std::max(-furthest_ns + 1, newest_ns_ - another_age_ns);
+  const std::int64_t earliest_ns = std::max(-furthest_ns + 1, newest_ns_ - wrong_clock_ns);
 
   OpenRows::Row* row = nullptr;
   std::size_t added = 0;
   for (std::size_t i = 0; i < readings.size(); ++i) {
     const OpenRows::Reading reading{readings.column[i], source, readings.time_ns[i], readings.value[i]};
-    if (reading.column >= held_.size()) continue;
+    if (reading.column >= last_values_.size()) continue;
     if (reading.time_ns > latest_ns || reading.time_ns < earliest_ns) {
-      take_untimely(reading, reading.time_ns > latest_ns ? Untimely::clock_ahead : Untimely::clock_behind,
+      take_late(reading, reading.time_ns > latest_ns ? Lateness::clock_ahead : Lateness::clock_behind,
                     sink);
     } else if (reading.time_ns < closed_ns_) {
-      take_untimely(reading, Untimely::late, sink);
+      take_late(reading, Lateness::late, sink);
     } else {
       if (row == nullptr || reading.time_ns < row->start_ns ||
           reading.time_ns - row->start_ns >= settings_.period.count()) {
@@ -56,7 +56,7 @@ void RowAssembler::take(const Readings& readings, const Sink& sink) {
   sources_.hear(source, newest_ns, elapsed_, settings_);
   if (added > 0) late_run_ = {};
   if (added == 0 && newest_ns >= earliest_ns) notice_clock_step(newest_ns, sink);
-  drop_rows_from_another_age(sink);
+  drop_rows_with_wrong_clock(sink);
   close_due_rows(sink);
 }
 
@@ -95,30 +95,30 @@ void RowAssembler::advance_clock(std::int64_t arrival_ns) {
   sources_.lose_the_silent(elapsed_, settings_);
 }
 
-void RowAssembler::take_untimely(const OpenRows::Reading& reading, Untimely reason, const Sink& sink) {
-  Held& held = held_[reading.column];
+void RowAssembler::take_late(const OpenRows::Reading& reading, Lateness reason, const Sink& sink) {
+  LastValue& last = last_values_[reading.column];
   // A gateway that starts up gives each tag with the time of its last change, however long ago.
   const bool is_start_up =
-      reason != Untimely::clock_ahead && (held.time_ns == never || sources_.is_hidden(held.source));
-  const bool is_repeat = reading.time_ns == held.time_ns && same(reading.value, held.value);
+      reason != Lateness::clock_ahead && (last.time_ns == never || sources_.is_hidden(last.source));
+  const bool is_repeat = reading.time_ns == last.time_ns && same(reading.value, last.value);
   if (is_start_up) sources_.set_hidden(reading.source, false);
   if (is_repeat) return;
-  if (reading.time_ns >= held.time_ns && (is_start_up || reason == Untimely::late)) {
-    held = {reading.value, std::max(reading.time_ns, -furthest_ns), reading.source};
+  if (reading.time_ns >= last.time_ns && (is_start_up || reason == Lateness::late)) {
+    last = {reading.value, std::max(reading.time_ns, -furthest_ns), reading.source};
     if (is_start_up) return;
-  } else if (reason != Untimely::late) {
-    held.value = missing;  // It has moved on, but there is no telling when.
+  } else if (reason != Lateness::late) {
+    last.value = missing;  // It has moved on, but there is no telling when.
   }
   SourceStatus& status = sources_.status(reading.source);
-  ++status.untimely[static_cast<std::size_t>(reason)];
-  sink.untimely(status, reading, reason);
+  ++status.late[static_cast<std::size_t>(reason)];
+  sink.late(status, reading, reason);
 }
 
 // A source with a wrong clock can come first, and then only the others show it to be wrong.
-void RowAssembler::drop_rows_from_another_age(const Sink& sink) {
-  while (!open_.empty() && open_.oldest().start_ns < row_start(newest_ns_ - another_age_ns)) {
+void RowAssembler::drop_rows_with_wrong_clock(const Sink& sink) {
+  while (!open_.empty() && open_.oldest().start_ns < row_start(newest_ns_ - wrong_clock_ns)) {
     for (const OpenRows::Reading& reading : open_.take_oldest().readings)
-      take_untimely(reading, Untimely::clock_behind, sink);
+      take_late(reading, Lateness::clock_behind, sink);
   }
 }
 
@@ -136,7 +136,7 @@ void RowAssembler::notice_clock_step(std::int64_t late_ns, const Sink& sink) {
   flush(sink);
   closed_ns_ = row_start(late_ns) + settings_.period.count();
   newest_ns_ = late_ns;
-  for (Held& held : held_) held.time_ns = std::min(held.time_ns, late_ns);
+  for (LastValue& last : last_values_) last.time_ns = std::min(last.time_ns, late_ns);
   sources_.step_back_to(late_ns);
   run = {};
   ++clock_steps_;
@@ -163,11 +163,11 @@ void RowAssembler::close_oldest(const Sink& sink) {
   const bool may_be_start_up = is_starting_ && holds_only_first_values(row);
   bool changed = false;
   for (const OpenRows::Reading& reading : row.readings) {
-    Held& held = held_[reading.column];
+    LastValue& last = last_values_[reading.column];
     sources_.set_hidden(reading.source, false);
-    if (reading.time_ns < held.time_ns) continue;
-    changed = changed || !same(held.value, reading.value);
-    held = {reading.value, reading.time_ns, reading.source};
+    if (reading.time_ns < last.time_ns) continue;
+    changed = changed || !same(last.value, reading.value);
+    last = {reading.value, reading.time_ns, reading.source};
   }
   closed_ns_ = row.start_ns + period;
   // The times of the tags' last changes before a start-up are no history to make rows of.
@@ -180,22 +180,22 @@ void RowAssembler::close_oldest(const Sink& sink) {
 
 bool RowAssembler::holds_only_first_values(const OpenRows::Row& row) const {
   return std::ranges::all_of(row.readings, [this](const OpenRows::Reading& reading) {
-    return held_[reading.column].time_ns == never;
+    return last_values_[reading.column].time_ns == never;
   });
 }
 
 void RowAssembler::let_sources_depart(std::int64_t row_ns) {
   for (const Sources::Departure& departure : sources_.take_departures(row_ns)) {
-    const auto is_its = [&](const Held& held) {
-      return held.source == departure.source && held.time_ns != never;
+    const auto is_its = [&](const LastValue& last) {
+      return last.source == departure.source && last.time_ns != never;
     };
-    const auto came_after = [&](const Held& held) {
-      return is_its(held) && held.time_ns > departure.after_ns;
+    const auto came_after = [&](const LastValue& last) {
+      return is_its(last) && last.time_ns > departure.after_ns;
     };
-    if (!departure.is_dead && std::ranges::none_of(held_, came_after))
+    if (!departure.is_dead && std::ranges::none_of(last_values_, came_after))
       sources_.set_hidden(departure.source, true);
-    for (Held& held : held_) {
-      if (departure.is_dead && is_its(held) && !came_after(held)) held = {};
+    for (LastValue& last : last_values_) {
+      if (departure.is_dead && is_its(last) && !came_after(last)) last = {};
     }
   }
 }
@@ -204,11 +204,11 @@ void RowAssembler::emit_row(std::int64_t start_ns, const Sink& sink) {
   constexpr std::size_t cells_per_batch = 131'072;
   constexpr double rows_remembered = 4096;
   const std::size_t first = made_.values.size();
-  made_.tags = held_.size();
-  made_.values.resize(first + held_.size());
+  made_.tags = last_values_.size();
+  made_.values.resize(first + last_values_.size());
   bool has_value = false;
-  for (std::size_t column = 0; column < held_.size(); ++column) {
-    const double value = sources_.is_hidden(held_[column].source) ? missing : held_[column].value;
+  for (std::size_t column = 0; column < last_values_.size(); ++column) {
+    const double value = sources_.is_hidden(last_values_[column].source) ? missing : last_values_[column].value;
     made_.values[first + column] = value;
     has_value = has_value || std::isfinite(value);
   }
@@ -234,8 +234,8 @@ AssemblyStatus RowAssembler::status() const {
   constexpr double least_rows = 100;
   AssemblyStatus status{
       .sources = sources_.status(), .waiting_readings = open_.readings(), .clock_steps = clock_steps_};
-  status.missing_tags = std::ranges::count_if(held_, [&](const Held& held) {
-    return !std::isfinite(held.value) || status.sources[held.source].is_gone;
+  status.missing_tags = std::ranges::count_if(last_values_, [&](const LastValue& last) {
+    return !std::isfinite(last.value) || status.sources[last.source].is_gone;
   });
   if (recent_rows_ >= least_rows && recent_changed_rows_ > 2 && recent_rows_ > 2 * recent_changed_rows_) {
     status.better_period = settings_.period * std::llround((recent_rows_ - 1) / (recent_changed_rows_ - 1));
@@ -244,7 +244,7 @@ AssemblyStatus RowAssembler::status() const {
 }
 
 void RowAssembler::persist(Archive& archive) {
-  archive(settings_, held_, sources_, open_, now_ns_, elapsed_, is_paused_, closed_ns_, newest_ns_,
+  archive(settings_, last_values_, sources_, open_, now_ns_, elapsed_, is_paused_, closed_ns_, newest_ns_,
           is_starting_);
   archive(late_run_.since, late_run_.first_ns, late_run_.last_ns, clock_steps_, recent_rows_,
           recent_changed_rows_);

@@ -18,10 +18,10 @@ class RowAssembler {
  public:
   struct Sink {
     std::function<void(RowBatch&&)> rows;
-    std::function<void(const SourceStatus&, const OpenRows::Reading&, Untimely)> untimely;
+    std::function<void(const SourceStatus&, const OpenRows::Reading&, Lateness)> late;
   };
 
-  RowAssembler(std::size_t columns, const AssemblySettings& settings) : settings_(settings), held_(columns) {}
+  RowAssembler(std::size_t columns, const AssemblySettings& settings) : settings_(settings), last_values_(columns) {}
 
   void take(const Readings& readings, const Sink& sink);
   void take(const SourceGone& gone, const Sink& sink);
@@ -30,7 +30,7 @@ class RowAssembler {
   // Closes every open row.
   void flush(const Sink& sink);
 
-  void grow(std::size_t columns) { held_.resize(columns); }
+  void grow(std::size_t columns) { last_values_.resize(columns); }
   void retune(const AssemblySettings& settings, const Sink& sink);
 
   bool awaits_clock() const { return !open_.empty(); }
@@ -41,7 +41,7 @@ class RowAssembler {
  private:
   static constexpr std::int64_t never = INT64_MIN;
 
-  struct Held {
+  struct LastValue {
     double value = missing;
     std::int64_t time_ns = never;
     std::uint32_t source = 0;
@@ -57,8 +57,8 @@ class RowAssembler {
   };
 
   void advance_clock(std::int64_t arrival_ns);
-  void take_untimely(const OpenRows::Reading& reading, Untimely reason, const Sink& sink);
-  void drop_rows_from_another_age(const Sink& sink);
+  void take_late(const OpenRows::Reading& reading, Lateness reason, const Sink& sink);
+  void drop_rows_with_wrong_clock(const Sink& sink);
   void notice_clock_step(std::int64_t late_ns, const Sink& sink);
   void close_due_rows(const Sink& sink, bool all = false);
   void close_oldest(const Sink& sink);
@@ -68,7 +68,7 @@ class RowAssembler {
   std::int64_t row_start(std::int64_t time_ns) const;
 
   AssemblySettings settings_;
-  std::vector<Held> held_;
+  std::vector<LastValue> last_values_;
   Sources sources_;
   OpenRows open_;
   std::int64_t now_ns_ = never;

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/linalg/product.h"
-#include "core/projection/score_table.h"
+#include "core/scores/score_table.h"
 
 namespace mife {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/projection/tag_scale.h"
+#include "core/scores/tag_scale.h"
 #include "core/rows/rows.h"
 
 namespace mife {

@@ -64,16 +64,16 @@ DependenceProbe::Verdict DependenceProbe::observe(RowsView window, const Matrix&
   keep_fresh_rows(window);
   // Only a first window is judged on as few rows as a short window has.
   const std::size_t least_rows = std::exchange(least_rows_, enough_rows / 2);
-  if (rows_.size() == before) return Verdict::frozen;
+  if (rows_.size() == before) return Verdict::stale;
   if (rows_.size() < least_rows) {
     const double fresh_share =
         static_cast<double>(rows_.size() - before) / static_cast<double>(window.size());
-    return fresh_share < usual_fresh_share_ / 2 ? Verdict::frozen : Verdict::undecided;
+    return fresh_share < usual_fresh_share_ / 2 ? Verdict::stale : Verdict::undecided;
   }
 
   // A lone tag has nothing to depend on, and it is enough that it moves.
   const bool dependent =
-      rows_.tags == 1 || shows_dependence(witnesses_) || shows_dependence(candidates(pooled));
+      rows_.tags == 1 || shows_dependence(dependent_pair_) || shows_dependence(candidates(pooled));
   rows_are_spent_ = dependent || rows_.size() >= enough_rows;
   if (!dependent) return rows_are_spent_ ? Verdict::independent : Verdict::undecided;
   usual_fresh_share_ = static_cast<double>(rows_.size()) / static_cast<double>(rows_seen_);
@@ -137,7 +137,7 @@ bool DependenceProbe::shows_dependence(const std::vector<std::size_t>& tags) {
     }
   }
   if (pair.empty()) return false;
-  witnesses_ = std::move(pair);
+  dependent_pair_ = std::move(pair);
   return true;
 }
 

@@ -17,7 +17,7 @@ namespace mife {
 class DependenceProbe {
  public:
   enum class Verdict : std::uint8_t {
-    frozen,  // The window had no fresh row, or under half as many as usual.
+    stale,  // The window had no fresh row, or under half as many as usual.
     undecided,
     independent,
     dependent,
@@ -36,7 +36,7 @@ class DependenceProbe {
 
   void persist(Archive& archive) {
     archive(least_rows_, rows_, last_fresh_, has_moved_, rows_seen_, usual_fresh_share_, rows_are_spent_,
-            witnesses_, draws_);
+            dependent_pair_, draws_);
   }
 
  private:
@@ -51,7 +51,7 @@ class DependenceProbe {
   std::uint64_t rows_seen_ = 0;  // Since `rows_` was last emptied.
   double usual_fresh_share_ = 0;
   bool rows_are_spent_ = false;
-  std::vector<std::size_t> witnesses_;  // The pair that showed it last time, which nearly always will again.
+  std::vector<std::size_t> dependent_pair_;  // The pair that showed it last time, which nearly always will again.
   std::uint64_t draws_ = 0;
 };
 

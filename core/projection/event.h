@@ -63,7 +63,7 @@ using Event =
     std::variant<RowBatch, Flush, Retune, Restart, NewTags, Readings, SourceGone, Tick, ModelCommand>;
 
 // The memory that an event holds while it waits.
-inline std::size_t bytes_held(const Event& event) {
+inline std::size_t bytes_in_memory(const Event& event) {
   constexpr std::size_t bookkeeping = 256;
   std::size_t bytes = sizeof(Event) + bookkeeping;
   if (const auto* rows = std::get_if<RowBatch>(&event))

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 
 namespace mife {
 

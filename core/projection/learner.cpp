@@ -5,7 +5,7 @@
 
 #include "core/dimension/intrinsic_dimension.h"
 #include "core/linalg/product.h"
-#include "core/projection/variance_held.h"
+#include "core/scores/explained_variance.h"
 
 namespace mife {
 namespace {
@@ -50,7 +50,7 @@ Learner::Learner(std::size_t tags, const ModelSettings& settings, const Parallel
       parallel_(parallel),
       input_(input),
       sample_(tags, settings_.sample_rows()),
-      intake_(Intake::make(tags, settings, parallel)),
+      intake_(ProjectionMethod::make(tags, settings, parallel)),
       scales_(std::make_shared<ScoreTable>(tags)),
       sample_scores_(0, tags),
       stale_slots_(history_sample_rows),
@@ -66,7 +66,7 @@ void Learner::learn(RowsView window) {
     update_whitened_axes(static_cast<double>(window.size()) / draw.weight);
 }
 
-void Learner::set_scales(std::vector<Intake::NewScale> changed) {
+void Learner::set_scales(std::vector<ProjectionMethod::NewScale> changed) {
   if (changed.empty()) return;
   auto scales = std::make_shared<ScoreTable>(*scales_);
   for (auto& [tag, scale] : changed) {
@@ -119,16 +119,16 @@ Eigenpairs Learner::choose_eigenpairs() {
   if (settings_.components.rule == Rule::fixed) return eigenpairs(settings_.components.count);
   if (settings_.components.rule == Rule::intrinsic) return eigenpairs(intrinsic_width(sample(), parallel_));
   Eigenpairs pairs = eigenpairs(std::min(max_automatic_components, scales_->tags()));
-  const std::vector<double> held = shares_held(pairs);
+  const std::vector<double> held = explained_shares(pairs);
   const auto enough = std::ranges::find_if(held, [&](double share) { return share >= settings_.retain; });
   pairs.values.resize(std::min<std::size_t>(held.size(), enough - held.begin() + 1));
   pairs.vectors.resize_rows(pairs.values.size());
   return pairs;
 }
 
-std::vector<double> Learner::shares_held(const Eigenpairs& candidates) {
+std::vector<double> Learner::explained_shares(const Eigenpairs& candidates) {
   if (settings_.method == Method::mi || settings_.method == Method::mipca) {
-    return variance_held(sample_scores(),
+    return explained_variance(sample_scores(),
                          product(sample_scores(), loadings_of(candidates.vectors, *scales_)));
   }
   // For `pca` the eigenvalues are the variances, and for `mife` this is the paper's rule.

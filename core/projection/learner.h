@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/linalg/eigensolver.h"
-#include "core/methods/intake.h"
+#include "core/methods/projection_method.h"
 #include "core/methods/whitened_axes.h"
 #include "core/projection/model.h"
 
@@ -42,18 +42,18 @@ class Learner {
   void persist(Archive& archive);
 
  private:
-  void set_scales(std::vector<Intake::NewScale> changed);
+  void set_scales(std::vector<ProjectionMethod::NewScale> changed);
   void update_whitened_axes(double share);
   Eigenpairs eigenpairs(std::size_t count, const Matrix& preferred = {});
   Eigenpairs choose_eigenpairs();
-  std::vector<double> shares_held(const Eigenpairs& candidates);
+  std::vector<double> explained_shares(const Eigenpairs& candidates);
   const Matrix& sample_scores();
 
   ModelSettings settings_;
   const Parallel& parallel_;
   Input input_;
   HistorySample sample_;
-  std::unique_ptr<Intake> intake_;
+  std::unique_ptr<ProjectionMethod> intake_;
   std::shared_ptr<const ScoreTable> scales_;  // Replaced, never changed: published models share it.
   Eigensolver solver_;
   std::unique_ptr<WhitenedAxes> whitened_;  // Method `mife`, from the first window in which a tag varies.

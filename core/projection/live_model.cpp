@@ -49,7 +49,7 @@ void LiveModel::start(RowsView window) {
   const Verdict verdict = probe_.observe(window, learner_->matrix());
   phase_ = verdict == Verdict::dependent ? Phase::following : Phase::provisional;
   at_rest_ = verdict == Verdict::independent;
-  has_rested_ = at_rest_ || verdict == Verdict::frozen;
+  has_rested_ = at_rest_ || verdict == Verdict::stale;
   begin_epoch(learner_->choose_axes());
   count_towards_settling(verdict, window.size());
 }
@@ -57,7 +57,7 @@ void LiveModel::start(RowsView window) {
 void LiveModel::await_real_data(RowsView window) {
   learner_->learn(window);
   const Verdict verdict = probe_.observe(window, learner_->matrix());
-  has_rested_ = has_rested_ || verdict == Verdict::independent || verdict == Verdict::frozen;
+  has_rested_ = has_rested_ || verdict == Verdict::independent || verdict == Verdict::stale;
   at_rest_ = at_rest_ || verdict == Verdict::independent;
   // The rows in which a plant starts up are still partly at rest, so the next ones are awaited.
   if (verdict != Verdict::dependent || std::exchange(at_rest_, false)) {
@@ -83,8 +83,8 @@ void LiveModel::follow(RowsView window) {
     at_rest_ = false;
     return;
   }
-  status_.held = is_stopped(verdict);
-  if (!status_.held) {
+  status_.withheld = is_stopped(verdict);
+  if (!status_.withheld) {
     learner_->learn(window);
     publish_aligned();
   }
@@ -95,11 +95,11 @@ void LiveModel::follow(RowsView window) {
 bool LiveModel::is_stopped(Verdict verdict) {
   if (verdict == Verdict::independent || verdict == Verdict::dependent)
     at_rest_ = verdict == Verdict::independent;
-  return at_rest_ || verdict == Verdict::frozen;
+  return at_rest_ || verdict == Verdict::stale;
 }
 
 void LiveModel::count_towards_settling(Verdict verdict, std::size_t rows) {
-  if (verdict == Verdict::frozen) return;
+  if (verdict == Verdict::stale) return;
   undecided_rows_ += rows;
   if (verdict == Verdict::independent) undecided_rows_ = 0;
   if (verdict != Verdict::dependent) return;
@@ -116,8 +116,8 @@ void LiveModel::follow_anchor(RowsView window) {
   learner_->learn(window);
   const Anchor::Alignment alignment = measure_drift();
   // Within half of it from the anchor, any two published models are within `max_drift` of each other.
-  status_.held = !is_anchor_firm_ || status_.drifted || alignment.axes_drift > settings_.max_drift / 2;
-  if (!status_.held) {
+  status_.withheld = !is_anchor_firm_ || status_.drifted || alignment.axes_drift > settings_.max_drift / 2;
+  if (!status_.withheld) {
     publish(anchor_->model(alignment.axes), alignment.axes);
   } else if (status_.drifted && settings_.on_drift == OnDrift::new_epoch) {
     // From nothing, or the old state would fade out of the new epoch and make that drift in turn.
@@ -133,7 +133,7 @@ void LiveModel::learn_beside(RowsView window) {
     learner_->learn(window);
   }
   measure_drift();
-  status_.held = false;
+  status_.withheld = false;
 }
 
 Anchor::Alignment LiveModel::measure_drift() {

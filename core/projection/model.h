@@ -7,7 +7,7 @@
 
 #include "core/linalg/matrix.h"
 #include "core/projection/residual_model.h"
-#include "core/projection/score_table.h"
+#include "core/scores/score_table.h"
 #include "core/projection/vector_batch.h"
 #include "core/support/parallel.h"
 

@@ -15,12 +15,12 @@ struct ModelStatus {
   bool provisional = true;  // No real data has come yet.
   bool settled = false;
   bool frozen = false;
-  bool held = false;     // The last window's model was not published.
+  bool withheld = false;     // The last window's model was not published.
   bool drifted = false;  // The learned model is further from the anchor than `max_drift`.
   double drift = 0;
 
   void persist(Archive& archive) {
-    archive(version, versions, epoch, width, provisional, settled, frozen, held, drifted, drift);
+    archive(version, versions, epoch, width, provisional, settled, frozen, withheld, drifted, drift);
   }
 };
 

@@ -135,8 +135,8 @@ void Pipeline::take_rows(const RowBatch& batch, const Sink& sink) {
 
 RowAssembler::Sink Pipeline::assembled(const Sink& sink) {
   return {[this, &sink](RowBatch&& rows) { take_rows(rows, sink); },
-          [this](const SourceStatus& source, const OpenRows::Reading& reading, Untimely reason) {
-            untimely_.push_back(
+          [this](const SourceStatus& source, const OpenRows::Reading& reading, Lateness reason) {
+            late_.push_back(
                 {source.name, definition_.columns[reading.column], reading.time_ns, reading.value, reason});
           }};
 }

@@ -25,7 +25,7 @@ class Pipeline {
   void skip_to(std::uint64_t row, const Sink& sink) { windows_->skip_to(row, sink); }
 
   // The readings that the events since the last call could not put in a row.
-  std::vector<UntimelyReading> take_untimely() { return std::exchange(untimely_, {}); }
+  std::vector<LateReading> take_late() { return std::exchange(late_, {}); }
 
   // Why the last ModelCommand was not carried out. Empty if it was.
   const std::string& refusal() const { return refusal_; }
@@ -59,7 +59,7 @@ class Pipeline {
   RowAssembler assembler_{0, {}};
   CounterRates rates_;
   std::unique_ptr<Windows> windows_;
-  std::vector<UntimelyReading> untimely_;
+  std::vector<LateReading> late_;
   std::string refusal_;
 };
 

@@ -62,7 +62,7 @@ RecentFit RecentFit::of(const Model& model, RowsView rows, std::span<const std::
   }
   const double total = std::accumulate(by_tag.begin(), by_tag.end(), 0.0);
   RecentFit fit{.rows = rows.size(), .contributors = largest(by_tag, total, tags)};
-  if (squares > 0) fit.variance_held = std::max(0.0, 1 - (lost / squares));
+  if (squares > 0) fit.explained_variance = std::max(0.0, 1 - (lost / squares));
   if (values > 0) fit.residual = total / values;
   for (std::size_t tag = 0; tag < model.tags(); ++tag) {
     if (model.leaves_out(tag) || !is_stale(model.scales()->of(tag), rows, tag)) continue;

@@ -21,7 +21,7 @@ struct RecentFit {
   };
 
   std::size_t rows = 0;
-  double variance_held = missing;  // The share of the squared scores that the vectors give back.
+  double explained_variance = missing;  // The share of the squared scores that the vectors give back.
   double residual = missing;
   std::vector<Contributor> contributors;  // Largest first.
 

@@ -4,7 +4,7 @@
 
 #include "core/linalg/dense.h"
 #include "core/linalg/product.h"
-#include "core/projection/score_table.h"
+#include "core/scores/score_table.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/projection/residual_model.cpp"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/projection/model.h"
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 
 namespace mife {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/assembly/assembly_settings.h"
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 #include "core/projection/saved_model.h"
 
 namespace mife {

@@ -12,20 +12,20 @@ HistorySample::HistorySample(std::size_t tags, std::size_t capacity)
     : capacity_(capacity), rows_{.tags = tags}, values_per_tag_(tags) {}
 
 HistorySample::Draw HistorySample::draw(RowsView window, double decay) const {
-  const std::size_t held = rows_.size();
+  const std::size_t filled = rows_.size();
   const auto arriving = static_cast<double>(window.size());
   Draw draw{.window = window,
-            .size = std::min(capacity_, held + window.size()),
+            .size = std::min(capacity_, filled + window.size()),
             .weight = (decay * weight_) + arriving};
 
   Random random(windows_);
   const double fair_share = static_cast<double>(draw.size) * arriving / draw.weight;
-  const std::size_t added = draw.size - held;
+  const std::size_t added = draw.size - filled;
   const std::size_t taken = std::clamp(static_cast<std::size_t>(fair_share + random.uniform()), added,
                                        std::min(window.size(), draw.size));
   std::vector<std::size_t> slots;
-  if (taken > added) slots = random.choose(taken - added, held);
-  for (std::size_t slot = held; slot < draw.size; ++slot) slots.push_back(slot);
+  if (taken > added) slots = random.choose(taken - added, filled);
+  for (std::size_t slot = filled; slot < draw.size; ++slot) slots.push_back(slot);
   const std::vector<std::size_t> rows = random.choose(taken, window.size());
   for (std::size_t i = 0; i < taken; ++i) draw.picks.push_back({rows[i], slots[i]});
   draw.values_per_tag = values_per_tag_after(draw);

@@ -9,7 +9,7 @@
 
 #include "config/machine.h"
 #include "core/dimension/dimension_method.h"
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 #include "daemon/table/table_options.h"
 #include "proto/client/patience.h"
 

@@ -9,8 +9,8 @@
 #include "daemon/cli/demo_script.h"
 #include "daemon/cli/pace.h"
 #include "daemon/cli/terminal.h"
-#include "daemon/publish/chunk.h"
-#include "daemon/server.h"
+#include "daemon/stream/logs/chunk.h"
+#include "daemon/server/server.h"
 #include "proto/client/consumer.h"
 #include "proto/client/gateway.h"
 

@@ -6,7 +6,7 @@
 #include "core/rows/history_sample.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/input_table.h"
-#include "daemon/stream/worker_pool.h"
+#include "daemon/base/worker_pool.h"
 
 namespace mife {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 #include "core/support/parallel.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"

@@ -5,8 +5,8 @@
 
 #include "daemon/cli/commands.h"
 #include "daemon/cli/input_table.h"
-#include "daemon/http/json.h"
-#include "daemon/stream/worker_pool.h"
+#include "daemon/base/json.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/table/csv_writer.h"
 
 namespace mife {

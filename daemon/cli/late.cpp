@@ -2,7 +2,7 @@
 
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
-#include "daemon/http/http_client.h"
+#include "daemon/net/http_client.h"
 #include "proto/names.h"
 
 namespace mife {

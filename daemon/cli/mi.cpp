@@ -3,7 +3,7 @@
 #include "core/mi/pair_tables.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/sampled_bins.h"
-#include "daemon/stream/worker_pool.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/table/csv_writer.h"
 #include "daemon/table/spool.h"
 

@@ -5,8 +5,8 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/text_table.h"
-#include "daemon/http/http_client.h"
-#include "daemon/http/json.h"
+#include "daemon/net/http_client.h"
+#include "daemon/base/json.h"
 #include "proto/names.h"
 
 namespace mife {

@@ -8,7 +8,7 @@
 #include "daemon/cli/input_table.h"
 #include "daemon/cli/vector_printer.h"
 #include "daemon/stream/announce.h"
-#include "daemon/stream/worker_pool.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/table/spool.h"
 
 namespace mife {

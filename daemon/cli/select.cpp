@@ -10,7 +10,7 @@
 #include "core/support/too_few_rows.h"
 #include "daemon/cli/sampled_bins.h"
 #include "daemon/cli/selection_report.h"
-#include "daemon/stream/worker_pool.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/table/cells.h"
 #include "proto/names.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/cli/terminal.h"
-#include "daemon/http/json.h"
+#include "daemon/base/json.h"
 
 namespace mife {
 namespace {

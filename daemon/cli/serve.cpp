@@ -5,8 +5,8 @@
 
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
-#include "daemon/server.h"
-#include "daemon/service_manager.h"
+#include "daemon/server/server.h"
+#include "daemon/base/service_manager.h"
 
 namespace mife {
 namespace {

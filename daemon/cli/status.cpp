@@ -5,8 +5,8 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/text_table.h"
-#include "daemon/http/http_client.h"
-#include "daemon/http/json.h"
+#include "daemon/net/http_client.h"
+#include "daemon/base/json.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -45,10 +45,10 @@ std::string describe_cluster(const Json& cluster) {
   std::vector<std::vector<std::string>> lines{{"daemon", "http", "memory", "budget", "streams"}};
   for (const Json& node : cluster.at("nodes")) {
     std::vector<std::string> streams;
-    for (const Json& held : cluster.at("streams")) {
-      const std::string heir = held.at("heir");
-      if (held.at("owner") == node.at("name"))
-        streams.push_back(held.at("name").get<std::string>() + (heir.empty() ? "" : "->" + heir));
+    for (const Json& owned : cluster.at("streams")) {
+      const std::string heir = owned.at("heir");
+      if (owned.at("owner") == node.at("name"))
+        streams.push_back(owned.at("name").get<std::string>() + (heir.empty() ? "" : "->" + heir));
     }
     lines.push_back({node.at("name"), node.at("http"), describe_bytes(node.at("cost")),
                      describe_bytes(node.at("budget")), fmt::format("{}", fmt::join(streams, " "))});

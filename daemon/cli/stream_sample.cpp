@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "daemon/http/http_client.h"
+#include "daemon/net/http_client.h"
 #include "daemon/table/column_choice.h"
 #include "mife/v1/stream.pb.h"
 #include "proto/framing.h"

@@ -5,7 +5,7 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/vector_printer.h"
-#include "daemon/publish/chunk.h"
+#include "daemon/stream/logs/chunk.h"
 #include "proto/client/consumer.h"
 
 namespace mife {

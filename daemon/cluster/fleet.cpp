@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/projection/footprint.h"
-#include "daemon/net/throttled_log.h"
-#include "daemon/stream/recovery.h"
+#include "daemon/base/throttled_log.h"
+#include "daemon/stream/worker/recovery.h"
 #include "proto/names.h"
 #include "proto/refusal.h"
 
@@ -44,8 +44,8 @@ Fleet::Place Fleet::place_of(const std::string& stream) const {
   if (owner == roster_->members.end()) return {};
   if (owner->first != membership_.id())
     return {Place::Kind::there, lease->second.term, owner->second.addresses};
-  const auto held = held_.find(stream);
-  const bool is_served = held != held_.end() && held->second.phase == Held::Phase::serving;
+  const auto tenure = tenures_.find(stream);
+  const bool is_served = tenure != tenures_.end() && tenure->second.phase == Tenure::Phase::serving;
   return {is_served ? Place::Kind::here : Place::Kind::moving, lease->second.term};
 }
 
@@ -60,7 +60,7 @@ void Fleet::ask_for(const std::string& stream, const StreamDefinition& definitio
   for (const auto& [id, member] : roster_->members) budget = std::max(budget, member.budget);
   if (const auto refusal = memory_refusal(definition.tag_count(), definition.settings, {budget}))
     throw ProtocolError(Refusal::limit, fmt::format("stream {} is refused: {}", stream, *refusal));
-  if (asked_for_.try_emplace(stream, cost_of(definition), Clock::now() + 10s).second) wish(true);
+  if (asked_for_.try_emplace(stream, cost_of(definition), Clock::now() + 10s).second) request_changes(true);
 }
 
 void Fleet::take_roster(std::shared_ptr<const Roster> roster, const std::string& problem) {
@@ -73,68 +73,68 @@ void Fleet::take_roster(std::shared_ptr<const Roster> roster, const std::string&
     return roster_->leases.contains(asked.first) || Clock::now() > asked.second.second;
   });
   advance();
-  wish(false);
+  request_changes(false);
   if (has_changed) changed_();
 }
 
-const Roster::Lease* Fleet::lease_of(const std::string& stream, const Held& held) const {
+const Roster::Lease* Fleet::lease_of(const std::string& stream, const Tenure& tenure) const {
   const auto lease = roster_->leases.find(stream);
   const bool is_ours = lease != roster_->leases.end() && lease->second.owner == membership_.id() &&
-                       lease->second.term == held.term->number;
+                       lease->second.term == tenure.term->number;
   return is_ours ? &lease->second : nullptr;
 }
 
 void Fleet::advance() {
   if (!roster_ || is_stopping_) return;
   for (const auto& [name, lease] : roster_->leases) {
-    if (lease.owner == membership_.id() && !held_.contains(name))
-      held_[name].term = std::make_shared<Term>(lease.term, lease.is_stored);
+    if (lease.owner == membership_.id() && !tenures_.contains(name))
+      tenures_[name].term = std::make_shared<Term>(lease.term, lease.is_stored);
   }
   bool has_changed = false;
-  for (auto& [name, held] : held_) has_changed = step(name, held) || has_changed;
-  std::erase_if(held_, [this](const auto& entry) {
-    return entry.second.phase >= Held::Phase::released && lease_of(entry.first, entry.second) == nullptr;
+  for (auto& [name, tenure] : tenures_) has_changed = step(name, tenure) || has_changed;
+  std::erase_if(tenures_, [this](const auto& entry) {
+    return entry.second.phase >= Tenure::Phase::released && lease_of(entry.first, entry.second) == nullptr;
   });
   if (!has_changed) return;
-  wish(true);
+  request_changes(true);
   changed_();
 }
 
 // Returns whether others must hear of it.
-bool Fleet::step(const std::string& name, Held& held) {
-  using enum Held::Phase;
-  const Roster::Lease* lease = lease_of(name, held);
-  const bool must_go = lease == nullptr || !lease->heir.empty() || held.term->is_over;
+bool Fleet::step(const std::string& name, Tenure& tenure) {
+  using enum Tenure::Phase;
+  const Roster::Lease* lease = lease_of(name, tenure);
+  const bool must_go = lease == nullptr || !lease->heir.empty() || tenure.term->is_over;
   Stream* stream = registry_.find(name);
-  const Held::Phase before = held.phase;
-  if ((held.phase == waiting && must_go) ||
-      (held.phase == draining && (stream == nullptr || stream->is_idle()))) {
-    held.phase = released;
-  } else if (held.phase == waiting && Clock::now() >= held.due) {
-    open(name, held);
-  } else if (held.phase == serving && must_go) {
+  const Tenure::Phase before = tenure.phase;
+  if ((tenure.phase == waiting && must_go) ||
+      (tenure.phase == draining && (stream == nullptr || stream->is_idle()))) {
+    tenure.phase = released;
+  } else if (tenure.phase == waiting && Clock::now() >= tenure.due) {
+    open(name, tenure);
+  } else if (tenure.phase == serving && must_go) {
     spdlog::info(
         "stream {}: {}", name,
-        lease != nullptr && !held.term->is_over ? "handing it over" : "another daemon has taken it over");
-    held.phase = closing;
-  } else if (held.phase == serving && stream != nullptr) {
-    held.due = Clock::now() + 1min;
-  } else if (held.phase == serving && Clock::now() >= held.due) {
-    held.phase = forgotten;  // It never got a row, as with a mistyped name.
-  } else if (held.phase == closing && stream != nullptr && registry_.has_senders(*stream)) {
+        lease != nullptr && !tenure.term->is_over ? "handing it over" : "another daemon has taken it over");
+    tenure.phase = closing;
+  } else if (tenure.phase == serving && stream != nullptr) {
+    tenure.due = Clock::now() + 1min;
+  } else if (tenure.phase == serving && Clock::now() >= tenure.due) {
+    tenure.phase = forgotten;  // It never got a row, as with a mistyped name.
+  } else if (tenure.phase == closing && stream != nullptr && registry_.has_senders(*stream)) {
     stream->release_senders();
-  } else if (held.phase == closing) {
+  } else if (tenure.phase == closing) {
     if (stream != nullptr) stream->wind_down();
-    held.phase = draining;
+    tenure.phase = draining;
   }
-  if (held.phase >= released && before < released) {
+  if (tenure.phase >= released && before < released) {
     registry_.drop(name);
     store_.let_go(name);
   }
-  return held.phase != before && held.phase >= closing;
+  return tenure.phase != before && tenure.phase >= closing;
 }
 
-void Fleet::open(const std::string& name, Held& held) {
+void Fleet::open(const std::string& name, Tenure& tenure) {
   const std::uint64_t cost = roster_->leases.at(name).cost;
   const std::string lack =
       cost <= registry_.free_bytes()
@@ -142,8 +142,8 @@ void Fleet::open(const std::string& name, Held& held) {
           : fmt::format(
                 "it needs {}, and {} of the memory budget is free. Add a daemon, or raise memory_budget",
                 describe_bytes(cost), describe_bytes(registry_.free_bytes()));
-  held.phase = Held::Phase::opening;
-  threads_.bulk_disk([this, name, lack, term = held.term] {
+  tenure.phase = Tenure::Phase::opening;
+  threads_.bulk_disk([this, name, lack, term = tenure.term] {
     const auto opened = std::make_shared<Opened>();
     try {
       store_.take(name, term);
@@ -167,38 +167,38 @@ void Fleet::open(const std::string& name, Held& held) {
 
 void Fleet::adopt(const std::string& name, Opened opened) {
   constexpr std::size_t absences_of_a_removed_stream = 60;
-  Held& held = held_.at(name);
-  held = {held.term, Held::Phase::waiting, Clock::now() + opened.pause, opened.failure,
-          opened.is_absent ? held.times_absent + 1 : 0};
-  if (held.times_absent >= absences_of_a_removed_stream) held.phase = Held::Phase::forgotten;
-  if (is_stopping_ || lease_of(name, held) == nullptr) return;
+  Tenure& tenure = tenures_.at(name);
+  tenure = {tenure.term, Tenure::Phase::waiting, Clock::now() + opened.pause, opened.failure,
+          opened.is_absent ? tenure.times_absent + 1 : 0};
+  if (tenure.times_absent >= absences_of_a_removed_stream) tenure.phase = Tenure::Phase::forgotten;
+  if (is_stopping_ || lease_of(name, tenure) == nullptr) return;
   try {
     if (opened.failure.empty() && opened.start.state)
       registry_.adopt(name, std::move(opened.start), std::ranges::count(relearn_, name) > 0);
   } catch (const std::runtime_error& error) {
-    held.problem = error.what();
+    tenure.problem = error.what();
   }
-  if (!held.problem.empty())
-    return warn_throttled(fmt::format("stream {} cannot be taken up yet: {}", name, held.problem));
-  held = {held.term, Held::Phase::serving, Clock::now() + 1min};
+  if (!tenure.problem.empty())
+    return warn_throttled(fmt::format("stream {} cannot be taken up yet: {}", name, tenure.problem));
+  tenure = {tenure.term, Tenure::Phase::serving, Clock::now() + 1min};
   ++streams_taken_;
   changed_();
 }
 
-void Fleet::wish(bool is_urgent) {
-  Membership::Wishes wishes{.budget = settings_.memory_budget};
-  for (const auto& [name, asked] : asked_for_) wishes.new_streams[name] = asked.first;
-  for (const auto& [name, held] : held_) {
-    if (Stream* stream = registry_.find(name)) wishes.costs[name] = cost_of(stream->catalogue().definition());
-    if (held.phase == Held::Phase::released) wishes.released[name] = held.term->number;
-    if (held.phase == Held::Phase::forgotten) wishes.forgotten[name] = held.term->number;
+void Fleet::request_changes(bool is_urgent) {
+  Membership::Requests requests{.budget = settings_.memory_budget};
+  for (const auto& [name, asked] : asked_for_) requests.new_streams[name] = asked.first;
+  for (const auto& [name, tenure] : tenures_) {
+    if (Stream* stream = registry_.find(name)) requests.costs[name] = cost_of(stream->catalogue().definition());
+    if (tenure.phase == Tenure::Phase::released) requests.released[name] = tenure.term->number;
+    if (tenure.phase == Tenure::Phase::forgotten) requests.forgotten[name] = tenure.term->number;
   }
-  membership_.wish(std::move(wishes), is_urgent);
+  membership_.request_changes(std::move(requests), is_urgent);
 }
 
 bool Fleet::is_taking() const {
-  return std::ranges::any_of(held_,
-                             [](const auto& entry) { return entry.second.phase == Held::Phase::opening; });
+  return std::ranges::any_of(tenures_,
+                             [](const auto& entry) { return entry.second.phase == Tenure::Phase::opening; });
 }
 
 ClusterStatus Fleet::status() const {
@@ -211,7 +211,7 @@ ClusterStatus Fleet::status() const {
   for (const auto& [name, lease] : roster_->leases) {
     costs[lease.owner] += lease.cost;
     status.streams.push_back({name, name_of(lease.owner), name_of(lease.heir),
-                              held_.contains(name) ? held_.at(name).problem : ""});
+                              tenures_.contains(name) ? tenures_.at(name).problem : ""});
   }
   for (const auto& [id, member] : roster_->members)
     status.nodes.push_back(

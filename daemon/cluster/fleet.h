@@ -9,7 +9,7 @@
 
 #include "daemon/cluster/membership.h"
 #include "daemon/cluster/nats_store.h"
-#include "daemon/status/cluster_status.h"
+#include "daemon/stream/cluster_status.h"
 #include "daemon/stream/registry.h"
 
 namespace mife {
@@ -48,7 +48,7 @@ class Fleet {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Held {
+  struct Tenure {
     enum class Phase : std::uint8_t { waiting, opening, serving, closing, draining, released, forgotten };
 
     std::shared_ptr<Term> term;
@@ -66,11 +66,11 @@ class Fleet {
   };
 
   void take_roster(std::shared_ptr<const Roster> roster, const std::string& problem);
-  const Roster::Lease* lease_of(const std::string& stream, const Held& held) const;
-  bool step(const std::string& name, Held& held);
-  void open(const std::string& name, Held& held);
+  const Roster::Lease* lease_of(const std::string& stream, const Tenure& tenure) const;
+  bool step(const std::string& name, Tenure& tenure);
+  void open(const std::string& name, Tenure& tenure);
   void adopt(const std::string& name, Opened opened);
-  void wish(bool is_urgent);
+  void request_changes(bool is_urgent);
 
   const Settings& settings_;
   NatsStore& store_;
@@ -81,7 +81,7 @@ class Fleet {
   Task changed_;
   std::shared_ptr<const Roster> roster_;
   std::string problem_ = "NATS has not been reached yet";
-  std::map<std::string, Held> held_;
+  std::map<std::string, Tenure> tenures_;
   std::map<std::string, std::pair<std::uint64_t, Clock::time_point>> asked_for_;  // The cost, and until when.
   std::uint64_t streams_taken_ = 0;
   bool is_stopping_ = false;

@@ -33,12 +33,12 @@ Membership::Membership(Nats& nats, std::chrono::nanoseconds lease, Roster::Membe
       id_(draw_id()),
       self_(std::move(self)),
       report_(std::move(report)),
-      wishes_{.budget = self_.budget},
+      requests_{.budget = self_.budget},
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-void Membership::wish(Wishes wishes, bool is_urgent) {
+void Membership::request_changes(Requests requests, bool is_urgent) {
   const std::scoped_lock lock(mutex_);
-  wishes_ = std::move(wishes);
+  requests_ = std::move(requests);
   is_urgent_ = is_urgent_ || is_urgent;
   if (is_urgent) woken_.notify_one();
 }
@@ -52,7 +52,7 @@ void Membership::run(const std::stop_token& stop) {
       take_round(std::min<std::chrono::nanoseconds>(now - std::exchange(last, now), 2 * pause));
       report_(std::make_shared<const Roster>(roster_), "");
     } catch (const std::exception& error) {
-      pulses_.clear();
+      heartbeats_.clear();
       report_(nullptr, error.what());
     }
     std::unique_lock lock(mutex_);
@@ -68,16 +68,16 @@ void Membership::take_round(std::chrono::nanoseconds since_last) {
   for (const auto& [id, member] : roster_.members) {
     if (id != id_ && is_dead(id, since_last)) dead.push_back(id);
   }
-  const Wishes wishes = [this] {
+  const Requests requests = [this] {
     const std::scoped_lock lock(mutex_);
-    return wishes_;
+    return requests_;
   }();
   update([&](Roster& roster) {
     for (const std::string& id : dead) roster.members.erase(id);
-    grant(roster, wishes);
+    grant(roster, requests);
   });
   has_joined_ = true;
-  std::erase_if(pulses_, [this](const auto& pulse) { return !roster_.members.contains(pulse.first); });
+  std::erase_if(heartbeats_, [this](const auto& heartbeat) { return !roster_.members.contains(heartbeat.first); });
 }
 
 void Membership::require_buckets() {
@@ -94,19 +94,19 @@ void Membership::require_buckets() {
 
 bool Membership::is_dead(const std::string& id, std::chrono::nanoseconds since_last) {
   const std::uint64_t beat = value_of(nats_, heartbeat_bucket_, id).sequence;
-  Pulse& pulse = pulses_[id];
-  pulse =
-      beat != 0 && beat != pulse.sequence ? Pulse{beat} : Pulse{pulse.sequence, pulse.silence + since_last};
-  return pulse.silence >= lease_;
+  Heartbeat& heartbeat = heartbeats_[id];
+  heartbeat =
+      beat != 0 && beat != heartbeat.sequence ? Heartbeat{beat} : Heartbeat{heartbeat.sequence, heartbeat.silence + since_last};
+  return heartbeat.silence >= lease_;
 }
 
-void Membership::grant(Roster& roster, const Wishes& wishes) const {
+void Membership::grant(Roster& roster, const Requests& requests) const {
   // Whoever had this daemon's ports before it has gone, so its lease need not run out.
   std::erase_if(roster.members, [this](const auto& member) {
     return member.second.name == self_.name && member.second.addresses == self_.addresses && !has_joined_;
   });
-  (roster.members[id_] = self_).budget = wishes.budget;
-  for (const auto& [name, cost] : wishes.new_streams) {
+  (roster.members[id_] = self_).budget = requests.budget;
+  for (const auto& [name, cost] : requests.new_streams) {
     if (roster.leases.size() < max_cluster_streams)
       roster.leases.try_emplace(name, Roster::Lease{.cost = cost});
   }
@@ -115,15 +115,15 @@ void Membership::grant(Roster& roster, const Wishes& wishes) const {
     return lease != roster.leases.end() && lease->second.owner == id_ &&
            lease->second.term == term.value_or(lease->second.term);
   };
-  for (const auto& [name, cost] : wishes.costs) {
+  for (const auto& [name, cost] : requests.costs) {
     if (!holds(name, {})) continue;
     roster.leases[name].cost = cost;
     roster.leases[name].is_stored = true;
   }
-  for (const auto& [name, term] : wishes.released) {
+  for (const auto& [name, term] : requests.released) {
     if (holds(name, term)) roster.hand_over(name);
   }
-  for (const auto& [name, term] : wishes.forgotten) {
+  for (const auto& [name, term] : requests.forgotten) {
     if (holds(name, term)) roster.leases.erase(name);
   }
 }

@@ -9,7 +9,7 @@
 
 #include "daemon/cluster/nats.h"
 #include "daemon/cluster/roster.h"
-#include "daemon/limits.h"
+#include "daemon/base/limits.h"
 
 namespace mife {
 
@@ -17,11 +17,11 @@ namespace mife {
 // the others', and puts right what it finds.
 class Membership {
  public:
-  struct Wishes {
+  struct Requests {
     std::map<std::string, std::uint64_t> new_streams;  // With their costs.
     std::map<std::string, std::uint64_t> costs;        // Of the streams that are being served.
     std::map<std::string, std::uint64_t>
-        released;  // With the terms in which they were held, as are the next.
+        released;  // With the terms in which they were owned, as are the next.
     std::map<std::string, std::uint64_t> forgotten;
     std::uint64_t budget = 1;
   };
@@ -34,13 +34,13 @@ class Membership {
   const std::string& id() const { return id_; }
 
   // They stand until the next call.
-  void wish(Wishes wishes, bool is_urgent);
+  void request_changes(Requests requests, bool is_urgent);
 
   // Gives up all leases if NATS can be reached, and ends the thread. This blocks.
   void leave();
 
  private:
-  struct Pulse {
+  struct Heartbeat {
     std::uint64_t sequence = 0;
     std::chrono::nanoseconds silence{};
   };
@@ -49,7 +49,7 @@ class Membership {
   void take_round(std::chrono::nanoseconds since_last);
   void require_buckets();
   void update(const std::function<void(Roster&)>& change);
-  void grant(Roster& roster, const Wishes& wishes) const;
+  void grant(Roster& roster, const Requests& requests) const;
   bool is_dead(const std::string& id, std::chrono::nanoseconds since_last);
 
   Nats& nats_;
@@ -65,11 +65,11 @@ class Membership {
   bool has_joined_ = false;
   Roster roster_;
   std::uint64_t revision_ = 0;
-  std::map<std::string, Pulse> pulses_;
+  std::map<std::string, Heartbeat> heartbeats_;
 
   std::mutex mutex_;
   std::condition_variable_any woken_;
-  Wishes wishes_;
+  Requests requests_;
   bool is_urgent_ = false;
   std::jthread thread_;
 };

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "daemon/net/throttled_log.h"
+#include "daemon/base/throttled_log.h"
 
 namespace mife {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/stream/clock.h"
+#include "daemon/base/clock.h"
 
 namespace mife {
 namespace {

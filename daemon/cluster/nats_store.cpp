@@ -3,7 +3,7 @@
 #include <array>
 #include <future>
 
-#include "daemon/publish/chunk.h"
+#include "daemon/stream/logs/chunk.h"
 #include "proto/framing.h"
 
 namespace mife {
@@ -72,7 +72,7 @@ StreamStore NatsStore::create(const std::string& stream, Retention /*vectors*/) 
           .checkpoint = std::make_unique<LogSnapshot>(logs[1]),
           .journal = std::make_unique<NatsLog>(logs[2]),
           .vectors = std::make_unique<NatsLog>(logs[3]),
-          .untimely = std::make_unique<NatsLog>(logs[4]),
+          .late = std::make_unique<NatsLog>(logs[4]),
           .read_time_per_event = std::chrono::microseconds(100),
           .broadcast = [this, subject = nats_.cluster_name() + ".vectors." + subject_token(stream)](
                            const Piece& frame) { broadcast(subject, frame); }};

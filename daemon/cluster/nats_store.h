@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "daemon/cluster/nats_log.h"
-#include "daemon/stream/worker_pool.h"
+#include "daemon/base/worker_pool.h"
 
 namespace mife {
 

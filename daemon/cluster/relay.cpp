@@ -3,7 +3,7 @@
 #include <boost/asio/connect.hpp>
 
 #include "daemon/cluster/fleet.h"
-#include "daemon/net/throttled_log.h"
+#include "daemon/base/throttled_log.h"
 #include "proto/names.h"
 
 namespace mife {

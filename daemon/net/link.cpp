@@ -3,7 +3,7 @@
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/write.hpp>
 
-#include "daemon/limits.h"
+#include "daemon/base/limits.h"
 #include "proto/tcp_options.h"
 
 namespace mife {

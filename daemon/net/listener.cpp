@@ -1,7 +1,7 @@
 #include "daemon/net/listener.h"
 
 #include "daemon/net/services.h"
-#include "daemon/net/throttled_log.h"
+#include "daemon/base/throttled_log.h"
 
 namespace mife {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/access.h"
-#include "daemon/limits.h"
+#include "daemon/base/limits.h"
 #include "daemon/net/sessions.h"
 #include "proto/address.h"
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "daemon/status/refusals.h"
-#include "daemon/stream/frame_gate.h"
+#include "daemon/net/refusals.h"
+#include "daemon/base/frame_gate.h"
 #include "daemon/stream/registry.h"
 
 namespace mife {

@@ -1,6 +1,6 @@
 #include "daemon/net/session.h"
 
-#include "daemon/net/throttled_log.h"
+#include "daemon/base/throttled_log.h"
 #include "proto/address.h"
 
 namespace mife {

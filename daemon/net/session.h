@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "daemon/limits.h"
+#include "daemon/base/limits.h"
 #include "daemon/net/link.h"
-#include "daemon/status/refusals.h"
+#include "daemon/net/refusals.h"
 #include "proto/address.h"
 #include "proto/framing.h"
 

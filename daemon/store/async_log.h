@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "daemon/store/store.h"
-#include "daemon/stream/threads.h"
+#include "daemon/base/threads.h"
 
 namespace mife {
 

@@ -52,7 +52,7 @@ StreamStore FileStore::make(const std::string& stream, Retention vectors, bool i
           .checkpoint = std::make_unique<SnapshotFile>(disk_, folder / "checkpoint", damaged),
           .journal = log("journal", segment_bytes_),
           .vectors = log("vectors", std::min(segment_bytes_, vectors.bytes / segments_per_retention)),
-          .untimely = log("late", std::min(segment_bytes_, vectors.bytes / segments_per_retention))};
+          .late = log("late", std::min(segment_bytes_, vectors.bytes / segments_per_retention))};
 }
 
 }  // namespace mife

@@ -132,8 +132,8 @@ class RealDisk : public Disk {
 
   // On the directory itself, which takes no space on a full disk.
   std::shared_ptr<void> lock(const Path& directory) override {
-    auto held = std::make_shared<RealFile>(directory, O_RDONLY | O_DIRECTORY);
-    if (flock(held->descriptor(), LOCK_EX | LOCK_NB) == 0) return held;
+    auto directory_file = std::make_shared<RealFile>(directory, O_RDONLY | O_DIRECTORY);
+    if (flock(directory_file->descriptor(), LOCK_EX | LOCK_NB) == 0) return directory_file;
     if (errno != EWOULDBLOCK) checked(-1, "lock", directory);
     throw std::runtime_error(directory.string() +
                              " is in use by another daemon. Stop that one, or set another state_dir");

@@ -96,7 +96,7 @@ struct StreamStore {
   std::unique_ptr<Snapshot> checkpoint;
   std::unique_ptr<Log> journal;
   std::unique_ptr<Log> vectors;
-  std::unique_ptr<Log> untimely;                   // Readings that are in no row, for export.
+  std::unique_ptr<Log> late;                   // Readings that are in no row, for export.
   std::chrono::nanoseconds read_time_per_event{};  // What a replay costs beside its work, if that is much.
   std::function<void(const Piece& frame)>
       broadcast;  // If the store has readers of its own. It does not block.

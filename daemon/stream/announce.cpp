@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "daemon/net/throttled_log.h"
+#include "daemon/base/throttled_log.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -19,10 +19,10 @@ void announce_model(const std::string& stream, const ModelStatus& before, const 
   if (now.drifted && !before.drifted) {
     warn_throttled(
         fmt::format("stream {}: drifted by {:.2f}, so the last published model stays", stream, now.drift));
-  } else if (now.held != before.held && !now.frozen) {
+  } else if (now.withheld != before.withheld && !now.frozen) {
     const char* why =
         now.settled ? "drifting, so the last published model stays" : "at rest, so learning waits";
-    warn_throttled(fmt::format("stream {}: {}", stream, now.held ? why : "following again"));
+    warn_throttled(fmt::format("stream {}: {}", stream, now.withheld ? why : "following again"));
   }
 }
 
@@ -35,12 +35,12 @@ void announce_assembly(const std::string& stream, const AssemblyStatus& before, 
   }
   for (std::size_t index = 0; index < now.sources.size(); ++index) {
     const SourceStatus& source = now.sources[index];
-    for (std::size_t reason = 0; reason < untimely_names.size(); ++reason) {
-      const bool is_first = source.untimely[reason] > 0 &&
-                            (index >= before.sources.size() || before.sources[index].untimely[reason] == 0);
+    for (std::size_t reason = 0; reason < lateness_names.size(); ++reason) {
+      const bool is_first = source.late[reason] > 0 &&
+                            (index >= before.sources.size() || before.sources[index].late[reason] == 0);
       if (is_first)
         warn_throttled(fmt::format("stream {}: source {} sends readings that are in no row: {}", stream,
-                                   in_quotes(source.name), untimely_names[reason]));
+                                   in_quotes(source.name), lateness_names[reason]));
     }
   }
 }

@@ -6,9 +6,9 @@
 #include <random>
 
 #include "core/projection/footprint.h"
-#include "daemon/stream/clock.h"
-#include "daemon/stream/fit.h"
-#include "daemon/stream/recovery.h"
+#include "daemon/base/clock.h"
+#include "daemon/stream/misfit.h"
+#include "daemon/stream/worker/recovery.h"
 #include "proto/framing.h"
 #include "proto/names.h"
 
@@ -94,7 +94,7 @@ void Registry::resume(Stream& stream, bool restarts) const {
   if (had.input == StreamDefinition::Input::readings) stream.submit({Tick{now_ns(), Tick::Kind::restarted}});
 }
 
-std::vector<std::string> Registry::keep_misfits_as_they_are(Settings& wanted) const {
+std::vector<std::string> Registry::revert_conflicting_settings(Settings& wanted) const {
   std::vector<std::string> problems;
   std::size_t bytes = memory_.model_bytes;
   if (wanted.memory_budget < bytes) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/limits.h"
+#include "daemon/base/limits.h"
 #include "daemon/stream/stream.h"
 
 namespace mife {
@@ -33,7 +33,7 @@ class Registry {
   }
 
   // Before a reload: gives the streams that cannot take their new settings their old ones, and says why.
-  std::vector<std::string> keep_misfits_as_they_are(Settings& wanted) const;
+  std::vector<std::string> revert_conflicting_settings(Settings& wanted) const;
   void retune();  // After it.
 
   // For a sender that has these tags. Creates the stream, unless it exists.

@@ -3,9 +3,9 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
-#include "daemon/net/throttled_log.h"
+#include "daemon/base/throttled_log.h"
 #include "daemon/stream/announce.h"
-#include "daemon/stream/recovery.h"
+#include "daemon/stream/worker/recovery.h"
 
 namespace mife {
 namespace {
@@ -24,7 +24,7 @@ constexpr std::size_t max_unwritten_bytes = std::size_t{32} << 20U;
 // One turn on a worker: what it is to do, and what came of it.
 struct Stream::Step {
   std::uint64_t durable_end = 0;
-  std::vector<Question> questions;
+  std::vector<Query> questions;
   bool drafts_checkpoint = false;
   bool fits_recent_rows = false;
 
@@ -50,9 +50,9 @@ Stream::Stream(std::string name, StreamStart start, const Settings& settings, co
       buffer_(settings.buffer),
       journal_(std::move(start.store.journal), threads.journal_disk, threads.network, [this] { advance(); }),
       vectors_(std::move(start.store.vectors), threads.bulk_disk, threads.network, [this] { advance(); }),
-      untimely_(std::move(start.store.untimely), threads.bulk_disk, threads.network, [this] { advance(); }),
+      late_(std::move(start.store.late), threads.bulk_disk, threads.network, [this] { advance(); }),
       sequencer_(buffer_, journal_, start),
-      checkpointer_(start, journal_, {&vectors_, &untimely_}, threads,
+      checkpointer_(start, journal_, {&vectors_, &late_}, threads,
                     settings.of_stream(name_).journal_bytes, [this] { advance(); }),
       state_(std::move(start.state)),
       applied_position_(state_->position),
@@ -61,8 +61,8 @@ Stream::Stream(std::string name, StreamStart start, const Settings& settings, co
       damage_(std::move(start.damage)) {
   for (const std::string& note : start.notes) spdlog::warn("stream {}: {}", name_, note);
   for (const std::string& damage : damage_) spdlog::error("stream {}: {}", name_, damage);
-  for (Record& record : start.unlogged_untimely) untimely_.queue(std::move(record));
-  count_untimely({}, work_.assembly);
+  for (Record& record : start.unlogged_late) late_.queue(std::move(record));
+  count_late({}, work_.assembly);
   for (auto& [source, reasons] : unused_) {
     for (auto& [reason, unused] : reasons) unused.last.reset();
   }
@@ -107,7 +107,7 @@ void Stream::retune() {
   submit({Retune{wanted.model, wanted.assembly, wanted.saved_model}});
 }
 
-void Stream::ask(Question question, When when) {
+void Stream::ask(Query question, When when) {
   questions_.emplace(when == When::at_once ? 0 : journal_.durable_end(), std::move(question));
   advance();
 }
@@ -123,10 +123,10 @@ void Stream::tick() {
   if (vectors_.durable_end() != std::exchange(trimmed_at_row_, vectors_.durable_end()) ||
       ticks_ % ticks_per_trim == 0) {
     vectors_.trim(retention_);
-    if (untimely_.durable_end() > 0) untimely_.trim(retention_);
+    if (late_.durable_end() > 0) late_.trim(retention_);
   }
   vectors_.retry();
-  untimely_.retry();
+  late_.retry();
   if (++ticks_ % ticks_per_checkpoint_try == 0 && !winding_down_) checkpointer_.retry();
   advance();
 }
@@ -142,7 +142,7 @@ bool Stream::must_pause() const {
   const auto is_behind = [](const AsyncLog& log) {
     return !log.problem().empty() || log.queued_bytes() > max_unwritten_bytes;
   };
-  return over_budget || !journal_.problem().empty() || is_behind(vectors_) || is_behind(untimely_);
+  return over_budget || !journal_.problem().empty() || is_behind(vectors_) || is_behind(late_);
 }
 
 // Called whenever anything has happened. It starts whatever can be started.
@@ -150,7 +150,7 @@ void Stream::advance() {
   sequencer_.advance(Clock::now(), must_pause());
   const std::size_t buffered = buffer_.bytes();
   memory_.buffered_bytes += buffered - std::exchange(counted_bytes_, buffered);
-  for (AsyncLog* log : {&vectors_, &untimely_}) {
+  for (AsyncLog* log : {&vectors_, &late_}) {
     if (winding_down_ || log->queued_bytes() >= bytes_per_write) log->flush();
   }
   checkpointer_.advance();
@@ -164,7 +164,7 @@ void Stream::advance() {
   stepping_ = true;
   last_progress_ = Clock::now();
   is_fit_due_ = is_fit_due_ && !fits;
-  const auto step = std::make_shared<Step>(journal_.durable_end(), std::vector<Question>(), drafts, fits);
+  const auto step = std::make_shared<Step>(journal_.durable_end(), std::vector<Query>(), drafts, fits);
   while (!questions_.empty() && questions_.begin()->first <= applied_position_)
     step->questions.push_back(std::move(questions_.extract(questions_.begin()).mapped()));
   threads_.worker([this, step] {
@@ -181,18 +181,18 @@ void Stream::run(Step& step) {
       advance();
     });
   };
-  const auto keep_untimely = [this](Record made) {
-    threads_.network([this, record = std::move(made)] { untimely_.queue(record); });
+  const auto keep_late = [this](Record made) {
+    threads_.network([this, record = std::move(made)] { late_.queue(record); });
   };
-  const Outputs outputs{publish, keep_untimely};
+  const Results outputs{publish, keep_late};
   try {
-    for (const Question& question : step.questions) threads_.network(question(state_->pipeline));
+    for (const Query& question : step.questions) threads_.network(question(state_->pipeline));
     const auto start = Clock::now();
     while (state_->position < step.durable_end && Clock::now() < start + turn) {
       const auto entry = buffer_.pop().value_or(nullptr);
       state_->apply(*entry, outputs);
       if (entry->request.afterwards) step.answers.push_back(entry->request.afterwards(state_->pipeline));
-      step.bytes += bytes_held(entry->request.event);
+      step.bytes += bytes_in_memory(entry->request.event);
     }
     step.time = Clock::now() - start;
     if (step.fits_recent_rows) step.fit = state_->pipeline.recent_fit();
@@ -207,7 +207,7 @@ void Stream::run(Step& step) {
 void Stream::finish(Step& step) {
   stepping_ = false;
   announce_changes(name_, work_, step.work);
-  count_untimely(work_.assembly, step.work.assembly);
+  count_late(work_.assembly, step.work.assembly);
   work_ = std::move(step.work);
   feed_->begin_epoch(work_.epoch);
   if (step.fits_recent_rows) {
@@ -233,7 +233,7 @@ void Stream::finish(Step& step) {
 }
 
 bool Stream::is_idle() const {
-  return !stepping_ && journal_.is_idle() && vectors_.is_idle() && untimely_.is_idle() &&
+  return !stepping_ && journal_.is_idle() && vectors_.is_idle() && late_.is_idle() &&
          !checkpointer_.is_saving();
 }
 
@@ -244,7 +244,7 @@ bool Stream::is_stuck() const {
 }
 
 std::string Stream::disk_problem() const {
-  for (const std::string* problem : {&journal_.problem(), &vectors_.problem(), &untimely_.problem()}) {
+  for (const std::string* problem : {&journal_.problem(), &vectors_.problem(), &late_.problem()}) {
     if (!problem->empty()) return *problem + ", so senders are held back";
   }
   return checkpointer_.problem().empty() ? "" : checkpointer_.problem() + ", so the journal keeps growing";

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "config/settings.h"
-#include "daemon/publish/feed.h"
-#include "daemon/stream/catalogue.h"
-#include "daemon/stream/checkpointer.h"
-#include "daemon/stream/frame_gate.h"
-#include "daemon/stream/sequencer.h"
+#include "daemon/stream/logs/feed.h"
+#include "daemon/stream/input/catalogue.h"
+#include "daemon/stream/worker/checkpointer.h"
+#include "daemon/base/frame_gate.h"
+#include "daemon/stream/input/sequencer.h"
 
 namespace mife {
 
@@ -33,7 +33,7 @@ class Stream {
   const Feed& feed() const { return *feed_; }
   const RunTable& runs() const { return sequencer_.runs(); }
   FrameGate& frame_gate() { return frame_gate_; }
-  AsyncLog& untimely_log() { return untimely_; }
+  AsyncLog& late_log() { return late_; }
 
   void submit(Request request, Sequencer::Replies replies = {});
 
@@ -50,7 +50,7 @@ class Stream {
   void remove_link(const std::string& name) { links_.erase(name); }
 
   enum class When : std::uint8_t { at_once, after_what_is_acknowledged };
-  void ask(Question question, When when);
+  void ask(Query question, When when);
 
   // Once a second: tells the pipeline the time, tries again what the disk refused, and writes and trims the
   // logs.
@@ -78,7 +78,7 @@ class Stream {
   void finish(Step& step);
   void report_storage();
   void tell_time();
-  void count_untimely(const AssemblyStatus& before, const AssemblyStatus& now);
+  void count_late(const AssemblyStatus& before, const AssemblyStatus& now);
 
   std::string name_;
   const Settings& settings_;
@@ -90,12 +90,12 @@ class Stream {
   EntryBuffer buffer_;
   AsyncLog journal_;
   AsyncLog vectors_;
-  AsyncLog untimely_;
+  AsyncLog late_;
   Sequencer sequencer_;
   Checkpointer checkpointer_;
   FrameGate frame_gate_;
   std::unique_ptr<StreamState> state_;
-  std::multimap<std::uint64_t, Question> questions_;  // By the position that each waits for.
+  std::multimap<std::uint64_t, Query> questions_;  // By the position that each waits for.
   std::uint64_t applied_position_;
   std::uint64_t trimmed_at_row_ = 0;
   std::size_t counted_bytes_ = 0;

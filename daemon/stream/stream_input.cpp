@@ -1,10 +1,10 @@
 // How named readings, and the time, enter a stream.
 #include <spdlog/spdlog.h>
 
-#include "daemon/decode/decoded.h"
-#include "daemon/decode/rows_decoder.h"
-#include "daemon/net/throttled_log.h"
-#include "daemon/stream/clock.h"
+#include "daemon/stream/input/decoded.h"
+#include "daemon/inputs/native/rows_decoder.h"
+#include "daemon/base/throttled_log.h"
+#include "daemon/base/clock.h"
 #include "daemon/stream/stream.h"
 
 namespace mife {
@@ -54,13 +54,13 @@ void Stream::count_unused(const std::string& source, const std::string& reason, 
   unused = {unused.count + count, std::chrono::steady_clock::now()};
 }
 
-void Stream::count_untimely(const AssemblyStatus& before, const AssemblyStatus& now) {
+void Stream::count_late(const AssemblyStatus& before, const AssemblyStatus& now) {
   for (std::size_t index = 0; index < now.sources.size(); ++index) {
     const SourceStatus& source = now.sources[index];
-    for (std::size_t reason = 0; reason < untimely_names.size(); ++reason) {
-      const std::uint64_t had = index < before.sources.size() ? before.sources[index].untimely[reason] : 0;
-      if (source.untimely[reason] > had)
-        count_unused(source.name, std::string(untimely_names[reason]), source.untimely[reason] - had);
+    for (std::size_t reason = 0; reason < lateness_names.size(); ++reason) {
+      const std::uint64_t had = index < before.sources.size() ? before.sources[index].late[reason] : 0;
+      if (source.late[reason] > had)
+        count_unused(source.name, std::string(lateness_names[reason]), source.late[reason] - had);
     }
   }
 }

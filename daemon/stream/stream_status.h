@@ -11,7 +11,7 @@
 #include "core/assembly/assembly_settings.h"
 #include "core/assembly/assembly_status.h"
 #include "core/buffer/buffer_settings.h"
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 #include "core/projection/model_status.h"
 #include "core/projection/recent_fit.h"
 

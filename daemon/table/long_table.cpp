@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 
 namespace mife {
 namespace {
@@ -94,7 +94,7 @@ bool LongTable::read(Readings& readings) {
 
 void LongTable::assemble_more() {
   const RowAssembler::Sink sink{[this](RowBatch&& rows) { made_.push_back(std::move(rows)); },
-                                [this](const SourceStatus&, const OpenRows::Reading&, Untimely) {
+                                [this](const SourceStatus&, const OpenRows::Reading&, Lateness) {
                                   ++facts_.status_words["a time decades from the others"];
                                 }};
   if (read(unassembled_)) return assembler_.take(unassembled_, sink);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/decode/quality.h"
+#include "daemon/base/quality.h"
 #include "daemon/table/cells.h"
 #include "proto/names.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/assembly/assembly_settings.h"
-#include "daemon/table/dates.h"
+#include "daemon/base/dates.h"
 
 namespace mife {
 

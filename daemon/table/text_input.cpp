@@ -63,12 +63,12 @@ void TextInput::decode_into(std::string& text, std::size_t most_bytes) {
 }
 
 std::size_t TextInput::read_raw(std::string& out, std::size_t bytes) {
-  const std::size_t held = out.size();
-  out.resize(held + bytes);
+  const std::size_t filled = out.size();
+  out.resize(filled + bytes);
   // Not fread, which would wait until a slow pipe has filled the whole block.
-  const ssize_t done = read(fileno(file_.get()), &out[held], bytes);
+  const ssize_t done = read(fileno(file_.get()), &out[filled], bytes);
   if (done < 0) throw read_failure(name_);
-  out.resize(held + done);
+  out.resize(filled + done);
   bytes_read_ += done;
   return done;
 }

@@ -27,7 +27,7 @@ def test_the_example_settings_have_every_key_and_no_other(tmp_path):
 
 
 def test_the_operators_guide_explains_every_finding():
-    source, guide = (ROOT / "daemon/status/findings.cpp").read_text(), (ROOT / "docs/operations.md").read_text()
+    source, guide = (ROOT / "daemon/web/findings.cpp").read_text(), (ROOT / "docs/operations.md").read_text()
     codes = set(re.findall(r'\{(?:info|warning|error),\s+(?:is_known[^"]*)?"(\w+)"', source))
     codes |= set(re.findall(r'\{"(\w+)", "', source))
     first_cells = "".join(re.findall(r"^\| (.*?) \|", guide.split("## What the messages mean")[1], re.M))

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "core/assembly/row_assembler.h"
-#include "daemon/decode/json_readings.h"
-#include "daemon/decode/line_protocol.h"
-#include "daemon/decode/sparkplug.h"
+#include "daemon/inputs/mqtt/json_readings.h"
+#include "daemon/inputs/influx/line_protocol.h"
+#include "daemon/inputs/mqtt/sparkplug.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::int64_t now_ns = 1'767'225'600'000'000'000;
   RowAssembler assembler(8, {.max_fill = 5});
   const RowAssembler::Sink sink{[](RowBatch&&) {},
-                                [](const SourceStatus&, const OpenRows::Reading&, Untimely) {}};
+                                [](const SourceStatus&, const OpenRows::Reading&, Lateness) {}};
   const auto assemble = [&](Decoded decoded) {
     decoded.readings.arrival_ns = now_ns += 9'000'000'000;
     assembler.take(decoded.readings, sink);

@@ -1,7 +1,7 @@
 // Bytes from a gateway, through the framing and the decoder.
 #include <cstdint>
 
-#include "daemon/decode/rows_decoder.h"
+#include "daemon/inputs/native/rows_decoder.h"
 #include "mife/v1/stream.pb.h"
 #include "proto/framing.h"
 

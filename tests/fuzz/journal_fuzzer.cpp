@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "daemon/store/segment_log.h"
-#include "daemon/stream/journal_entry.h"
+#include "daemon/stream/input/journal_entry.h"
 #include "tests/support/simulated_disk.h"
 
 namespace mife {

@@ -43,8 +43,8 @@ class Assembly : public testing::Test {
     for (int now = from; now < to; ++now) send("a", now, {{0, now + clock_offset, now + clock_offset}});
   }
 
-  std::uint64_t counted(std::size_t source, Untimely reason) {
-    return assembler_.status().sources[source].untimely[static_cast<std::size_t>(reason)];
+  std::uint64_t counted(std::size_t source, Lateness reason) {
+    return assembler_.status().sources[source].late[static_cast<std::size_t>(reason)];
   }
 
   RowAssembler assembler_{2, {}};
@@ -58,7 +58,7 @@ class Assembly : public testing::Test {
                                                        batch.view().row(row).end()};
                              }
                            },
-                           [this](const SourceStatus&, const OpenRows::Reading& reading, Untimely) {
+                           [this](const SourceStatus&, const OpenRows::Reading& reading, Lateness) {
                              exported_.push_back(reading.value);
                            }};
 };
@@ -113,8 +113,8 @@ TEST_F(Assembly, AClockAYearAheadOrInTheWrongUnitIsCountedAndTheOthersGoOn) {
       send("wrong", now, {{1, is_ahead ? now + (365 * day) : in_seconds_for_milliseconds, 1.0 * now}});
       run(now, now + 1);
     }
-    EXPECT_GE(counted(0, is_ahead ? Untimely::clock_ahead : Untimely::clock_behind), 99);
-    EXPECT_EQ(counted(1, Untimely::late), 0);
+    EXPECT_GE(counted(0, is_ahead ? Lateness::clock_ahead : Lateness::clock_behind), 99);
+    EXPECT_EQ(counted(1, Lateness::late), 0);
     EXPECT_THAT(rows_, SizeIs(84));
     EXPECT_THAT(rows_[50], ElementsAre(50, IsNan()));
   }
@@ -177,7 +177,7 @@ TEST_F(Assembly, WhatIsTooLateIsCountedAndKeptAndNeverOverwritesANewerValue) {
   for (int batch = 0; batch < 40; ++batch) send("a", 5100 + batch, {{0, 100.0 * batch, -1}});
   send("a", 5140, {{1, 5140, 7}});
   flush();
-  EXPECT_EQ(counted(0, Untimely::late), 40);
+  EXPECT_EQ(counted(0, Lateness::late), 40);
   EXPECT_THAT(exported_, SizeIs(40));
   EXPECT_THAT(rows_[5140], ElementsAre(4999, 7));
 }

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/rows/simulated_plant.h"
-#include "daemon/stream/worker_pool.h"
+#include "daemon/base/worker_pool.h"
 #include "tests/support/live_stream.h"
 
 namespace mife {

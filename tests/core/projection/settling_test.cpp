@@ -60,11 +60,11 @@ TEST_F(Settling, NormalRowsKeepTheirVectorsThroughAndAfterAStopOrAFaultOfTwiceTh
       ASSERT_GT(mean(stream.project(faulty).residual), 0.7 * alarm)
           << "the fault became normal at row " << row;
       if (row == (2 * memory) - 500 && faulty_tags > 1) {
-        EXPECT_TRUE(faulty_tags == tags ? stream.status().drifted : stream.status().held);
+        EXPECT_TRUE(faulty_tags == tags ? stream.status().drifted : stream.status().withheld);
       }
     }
     EXPECT_GT(alarm, 5);
-    EXPECT_FALSE(stream.status().held) << "it follows again once the plant is back";
+    EXPECT_FALSE(stream.status().withheld) << "it follows again once the plant is back";
     EXPECT_EQ(stream.status().epoch, 0);
   }
 }
@@ -76,7 +76,7 @@ TEST_F(Settling, AStopBeforeItStaysOutOfTheAnchor) {
     const VectorBatch before = stream.send(plant_.run(memory / 2)).project(normal_);
     const VectorBatch after = stream.send(stop).send(plant_.run(4 * memory)).project(normal_);
     EXPECT_TRUE(stream.status().settled);
-    EXPECT_FALSE(stream.status().held);
+    EXPECT_FALSE(stream.status().withheld);
     EXPECT_LT(relative_rms(after.values, before.values), 0.1);
     EXPECT_NEAR(mean(after.residual), 1, 0.15);
   }

@@ -1,0 +1,138 @@
+#include "core/scores/score_table.h"
+
+#include <algorithm>
+#include <numbers>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/scores/score_table.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "core/support/floats-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace mife::HWY_NAMESPACE {
+namespace {
+
+using Group = ScoreTable::Group;
+
+// Writes 16 positions, with NaN for a missing value.
+HWY_INLINE void write_positions(const Group& group, const double* values, float* positions) {
+  constexpr hn::CappedTag<double, group_size> doubles;
+  constexpr hn::Rebind<float, decltype(doubles)> narrow;
+  for (std::size_t lane = 0; lane < group_size; lane += hn::Lanes(doubles)) {
+    const auto value = hn::LoadU(doubles, values + lane);
+    const auto offset = hn::Sub(value, hn::Load(doubles, &group.centre[lane]));
+    const auto position = hn::Clamp(hn::Mul(offset, hn::Load(doubles, &group.gain[lane])),
+                                    hn::Set(doubles, -position_cap), hn::Set(doubles, position_cap));
+    const auto marked = hn::IfThenElse(hn::IsFinite(value), position, hn::NaN(doubles));
+    hn::Store(hn::DemoteTo(narrow, marked), narrow, positions + lane);
+  }
+}
+
+// Every segment adds the part of its rise that the position has passed. That needs no search, and
+// no gather, which is slower than the additions.
+HWY_INLINE Vector score_of(const Group& group, std::size_t lane, Vector position) {
+  Vector reached = hn::Load(floats, &group.knots[0][lane]);
+  const Vector within = hn::Max(position, reached);
+  Vector score = hn::Load(floats, &group.first_score[lane]);
+  Vector other_half = hn::Zero(floats);
+  for (std::size_t knot = 1; knot + 1 < group.knot_count; knot += 2) {
+    const Vector middle = hn::Min(within, hn::Load(floats, &group.knots[knot][lane]));
+    score = hn::MulAdd(hn::Sub(middle, reached), hn::Load(floats, &group.slopes[knot][lane]), score);
+    reached = hn::Min(within, hn::Load(floats, &group.knots[knot + 1][lane]));
+    other_half =
+        hn::MulAdd(hn::Sub(reached, middle), hn::Load(floats, &group.slopes[knot + 1][lane]), other_half);
+  }
+  score = hn::Add(score, other_half);
+  const Vector beyond = hn::Sub(position, reached);
+  const Vector tail = fast_log2(hn::Add(hn::Abs(beyond), hn::Set(floats, 1)));
+  score = hn::MulAdd(hn::CopySignToAbs(tail, beyond), hn::Set(floats, std::numbers::ln2_v<float>), score);
+  return hn::IfThenElse(
+      hn::Gt(hn::Load(floats, &group.linear[lane]), hn::Zero(floats)),
+      hn::Clamp(position, hn::Set(floats, -linear_score_cap), hn::Set(floats, linear_score_cap)),
+      hn::Clamp(score, hn::Set(floats, -score_cap), hn::Set(floats, score_cap)));
+}
+
+void score_group(const Group& group, RowsView rows, std::size_t first_tag, std::size_t end_tag, float* scores,
+                 std::size_t stride) {
+  const std::size_t row_count = rows.size();
+  const std::size_t tags = std::min(group_size, end_tag - first_tag);
+  std::array<double, group_size> last_tags{};
+  last_tags.fill(missing);
+  for (std::size_t row = 0; row < row_count; ++row) {
+    const double* values = &rows.values[(row * rows.tags) + first_tag];
+    if (tags < group_size) values = std::copy_n(values, tags, last_tags.data()) - tags;
+    write_positions(group, values, scores + (row * stride));
+  }
+  for (std::size_t row = 0; row < row_count; ++row) {
+    for (std::size_t lane = 0; lane < group_size; lane += hn::Lanes(floats)) {
+      const std::size_t place = (row * stride) + lane;
+      const Vector position = hn::Load(floats, scores + place);
+      const auto absent = hn::IsNaN(position);
+      const Vector score = score_of(group, lane, hn::IfThenZeroElse(absent, position));
+      const Vector never_minus_zero = hn::Add(score, hn::Zero(floats));
+      hn::Store(hn::IfThenElse(absent, hn::Set(floats, missing_score), never_minus_zero), floats,
+                scores + place);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mife::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mife {
+
+HWY_EXPORT(score_group);
+
+ScoreTable::ScoreTable(std::size_t tags) : scales_(tags), groups_(divide_up(tags, group_size)) {}
+
+void ScoreTable::set(std::size_t tag, TagScale scale) {
+  Group& group = groups_[tag / group_size];
+  const std::size_t lane = tag % group_size;
+  group.centre[lane] = scale.centre;
+  group.gain[lane] = scale.gain;
+  group.linear[lane] = scale.linear ? 1 : 0;
+  group.first_score[lane] = scale.scores[0];
+  for (std::size_t knot = 0; knot < max_knots; ++knot) {
+    group.knots[knot][lane] = scale.knots[std::min(knot, scale.knots.size() - 1)];
+    const bool ends_segment = knot > 0 && knot < scale.knots.size();
+    group.slopes[knot][lane] = ends_segment ? (scale.scores[knot] - scale.scores[knot - 1]) /
+                                                  (scale.knots[knot] - scale.knots[knot - 1])
+                                            : 0;
+  }
+  group.knot_count = std::max(group.knot_count, scale.knots.size() | 1U);  // Segments are taken in twos.
+  scales_[tag] = std::move(scale);
+}
+
+Matrix ScoreTable::score(RowsView rows) const {
+  Matrix scores(rows.size(), tags());
+  score(rows, scores, 0);
+  return scores;
+}
+
+void ScoreTable::score(RowsView rows, Matrix& scores, std::size_t first_row) const {
+  if (rows.empty()) return;
+  for (std::size_t tag = 0; tag < tags(); tag += group_size) {
+    HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, tag, tags(), &scores(first_row, tag),
+                                      scores.stride());
+  }
+}
+
+void ScoreTable::rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const {
+  const std::size_t first = tag / group_size * group_size;
+  HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, first, tags(), &scores(0, first),
+                                    scores.stride());
+}
+
+void ScoreTable::persist(Archive& archive) {
+  archive(scales_);
+  if (!archive.is_loading()) return;
+  groups_.assign(divide_up(tags(), group_size), {});
+  for (std::size_t tag = 0; tag < tags(); ++tag) set(tag, scales_[tag]);
+}
+
+}  // namespace mife
+#endif

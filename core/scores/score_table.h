@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "core/linalg/matrix.h"
+#include "core/scores/tag_scale.h"
+#include "core/rows/rows.h"
+
+namespace mife {
+
+// A missing value scores minus zero, which no other does. It adds nothing, yet can be told apart.
+inline constexpr float missing_score = -0.0F;
+
+inline bool is_missing_score(float score) {
+  return score == 0 && std::signbit(score);
+}
+
+// The scales of all tags, laid out to score whole rows at once.
+class ScoreTable {
+ public:
+  // The scales of 16 tags, lane by lane. A tag with fewer knots repeats its last.
+  struct alignas(cache_line_bytes) Group {
+    using Lanes = std::array<float, group_size>;
+
+    std::array<double, group_size> centre{};
+    std::array<double, group_size> gain{};
+    std::array<Lanes, max_knots> knots{};
+    std::array<Lanes, max_knots> slopes{};  // Towards each knot from the one before it.
+    Lanes first_score{};
+    Lanes linear{};  // 1 or 0.
+    std::size_t knot_count = 1;
+  };
+
+  explicit ScoreTable(std::size_t tags = 0);
+
+  std::size_t tags() const { return scales_.size(); }
+  const TagScale& of(std::size_t tag) const { return scales_[tag]; }
+  void grow(std::size_t tags) {
+    scales_.resize(tags);
+    groups_.resize(divide_up(tags, group_size));
+  }
+  void set(std::size_t tag, TagScale scale);
+
+  // Rows may hold more tags than the table, which are passed over.
+  Matrix score(RowsView rows) const;
+
+  // Writes from `first_row` of `scores` on.
+  void score(RowsView rows, Matrix& scores, std::size_t first_row) const;
+
+  // Rewrites only the group of tags that holds `tag`.
+  void rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const;
+
+  bool operator==(const ScoreTable& other) const { return scales_ == other.scales_; }
+
+  void persist(Archive& archive);
+
+ private:
+  std::vector<TagScale> scales_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace mife

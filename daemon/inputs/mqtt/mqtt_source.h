@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "daemon/inputs/mqtt/sparkplug.h"
+#include "daemon/inputs/mqtt/mqtt_client.h"
+#include "daemon/stream/stream.h"
+
+namespace mife {
+
+// Decodes one subscription's messages on its client's thread, and hands them to a stream.
+class MqttSource {
+ public:
+  MqttSource(const MqttSettings& settings, Stream& stream, Executor network);
+
+  // On the network thread. What has been read is still handed over.
+  void request_stop();
+  void join() { client_->join(); }
+
+  Stream& stream() const { return stream_; }
+
+ private:
+  void take_message(std::string_view topic, std::string_view body);
+  void take_connection(const std::string& problem);
+  void hand_over(Decoded decoded, const std::string& source, std::string_view topic);
+
+  MqttSettings settings_;
+  Stream& stream_;
+  Executor network_;
+  SparkplugDecoder sparkplug_;
+  bool was_connected_ = false;
+
+  // A stream may report a message as durable after its source has gone.
+  struct Room {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::size_t handed_over = 0;  // Messages that are not yet durable.
+    bool is_stopping = false;
+  };
+  std::shared_ptr<Room> room_ = std::make_shared<Room>();
+  std::unique_ptr<MqttClient> client_;
+};
+
+}  // namespace mife

@@ -1,0 +1,196 @@
+#include "daemon/cluster/relay.h"
+#include "daemon/inputs/native/rows_decoder.h"
+#include "daemon/inputs/native/sender.h"
+#include "daemon/base/limits.h"
+#include "daemon/net/sessions.h"
+#include "mife/v1/stream.pb.h"
+#include "proto/names.h"
+
+namespace mife {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto last_sync_patience = 3s;
+
+// Reading and replying run side by side, so that a gateway that ignores its Acks is not held up by them.
+class GatewaySession : public Session {
+ public:
+  GatewaySession(tcp::socket connection, Services& services)
+      : Session(std::move(connection), services.ingest_refusals), services_(services) {}
+
+  awaitable<void> run() override {
+    try {
+      co_await read_requests();
+      if (relay_ && relay_->is_passing_on()) co_return;
+    } catch (const ProtocolError& error) {
+      error_ = error;
+    }
+    pass_.reset();
+    const bool was_welcomed = std::exchange(sender_, nullptr) != nullptr;
+    finished_reading_ = true;
+    close_after(greeting_patience);
+    reply_due_.notify();
+    if (!was_welcomed) co_await send_replies(std::string());
+  }
+
+  void wind_down() override {
+    if (sender_) sender_->stay_present();
+    stop_reading();
+    if (!relay_ || sender_) return;
+    relay_->close();
+    close();
+  }
+
+  void reconsider() override {
+    if (relay_ && relay_->is_outdated()) return wind_down();
+    if (stream_.empty() || services_.settings.access.allows(credential_, Right::ingest, stream_)) return;
+    if (!sender_) return wind_down();
+    error_.emplace(Refusal::forbidden, "the token has lost its right to this stream");
+    stop_reading();
+  }
+
+ private:
+  std::string refusal(const std::string& reason) const override {
+    v1::IngestReply reply;
+    reply.mutable_error()->set_message(reason);
+    return frame_of(reply);
+  }
+
+  awaitable<void> read_requests() {
+    if (!co_await take_hello()) co_return;
+    reader().set_max_bytes(max_frame_bytes);
+    reader().shrink();
+    close_after(first_request_patience);
+
+    for (auto bytes = co_await read_message(); bytes; bytes = co_await read_message()) {
+      cancel_deadline();
+      submit(*bytes);
+      while (submitting_) co_await admitted_.wait();
+      pass_.reset();
+      if (error_code gone; socket().available(gone) == 0) reader().shrink();
+      check_stream();
+      if (was_released_ || error_) break;
+    }
+  }
+
+  awaitable<void> make_room_for(std::size_t frame_bytes) override {
+    if (pass_ || frame_bytes <= FrameReader::read_ahead_bytes) co_return;
+    pass_ = std::make_unique<FrameGate::Pass>(sender_ ? sender_->stream().frame_gate() : services_.greetings,
+                                              frame_bytes, Task([this] { admitted_.notify(); }));
+    while (!pass_->is_open() && !has_stopped_reading()) co_await admitted_.wait(1s);
+  }
+
+  // Returns whether the gateway is served here.
+  awaitable<bool> take_hello() {
+    reader().set_max_bytes(max_hello_bytes);
+    limit_reading_to(greeting_patience);
+    const auto bytes = co_await read_message();
+    pass_.reset();
+    if (!bytes) co_return false;
+    cancel_deadline();
+    v1::IngestRequest request;
+    parse_message(*bytes, request);
+    if (!request.has_hello()) throw ProtocolError("the first request must be Hello");
+    v1::Hello& hello = *request.mutable_hello();
+    credential_ = credential_of(hello.token());
+    services_.settings.access.require(credential_, Right::ingest, hello.stream());
+    stream_ = hello.stream();
+    const bool is_relayed = services_.fleet != nullptr && !hello.relayed_for().empty();
+    hello.set_relayed_for(is_relayed ? hello.relayed_for().substr(0, max_name_bytes) : peer().host);
+    if (services_.fleet != nullptr) {
+      relay_ = std::make_shared<Relay>(socket().get_executor(), services_, Port::ingest, stream_, is_relayed);
+      const std::vector<std::string> tags = tags_of(hello);
+      const Relay::Way way = co_await relay_->find(owner_patience, &tags);
+      if (way == Relay::Way::there)
+        co_await relay_->pipe(link(), frame_of(request).append(reader().unread()), shared_from_this());
+      if (way != Relay::Way::here) co_return false;
+    }
+    start(send_replies(greet(hello)));
+    co_return true;
+  }
+
+  // Returns the Welcome.
+  std::string greet(const v1::Hello& hello) {
+    sender_ =
+        std::make_unique<Sender>(hello, hello.relayed_for(), services_.registry, services_.senders, [this] {
+          // In a cluster, a greeting that its gateway gave up on can come last. With no Error, the gateway
+          // returns.
+          if (services_.fleet == nullptr)
+            error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
+          stop_reading();
+        });
+    v1::IngestReply reply;
+    reply.mutable_welcome()->set_last_sequence(sender_->stream().runs().last_sequence(sender_->run()));
+    reply.mutable_welcome()->set_max_frame_bytes(max_frame_bytes);
+    return frame_of(reply);
+  }
+
+  void submit(std::string_view bytes) {
+    check_stream();
+    v1::IngestRequest message;
+    parse_message(bytes, message);
+    Request request = sender_->decode(message);
+    const auto admitted = [this](bool has_place) {
+      was_released_ = !has_place;
+      unsynced_ -= has_place ? 0 : 1;
+      submitting_ = false;
+      admitted_.notify();
+    };
+    const auto durable = [this, alive = weak_from_this(), sequence = request.sequence] {
+      if (alive.expired()) return;
+      --unsynced_;
+      ack_due_ = std::max(ack_due_, sequence);
+      reply_due_.notify();
+    };
+    submitting_ = true;
+    ++unsynced_;
+    sender_->stream().submit(std::move(request), {admitted, durable});
+  }
+
+  awaitable<void> send_replies(std::string welcome) {
+    if (!welcome.empty()) co_await write(std::move(welcome));
+    v1::IngestReply reply;
+    while (ack_due_ != 0 || !finished_reading_ || unsynced_ > 0) {
+      if (ack_due_ == 0) {
+        // What the disk does not take in time is left to the source's next connection.
+        const bool was_finished = finished_reading_;
+        const bool has_news = co_await reply_due_.wait(was_finished ? last_sync_patience : 1h);
+        if (was_finished && !has_news) break;
+        continue;
+      }
+      reply.mutable_ack()->set_sequence(std::exchange(ack_due_, 0));
+      co_await write(frame_of(reply));
+    }
+    if (error_) co_return co_await refuse(*error_);
+    co_await close_gently();
+  }
+
+  void check_stream() const {
+    if (!sender_->stream().failure().empty())
+      throw ProtocolError(Refusal::unavailable, sender_->stream().failure());
+  }
+
+  Services& services_;
+  Credential credential_{};
+  std::string stream_;
+  std::shared_ptr<Relay> relay_;
+  std::unique_ptr<Sender> sender_;
+  Signal admitted_{socket().get_executor()};
+  Signal reply_due_{socket().get_executor()};
+  std::unique_ptr<FrameGate::Pass> pass_;
+  std::uint64_t ack_due_ = 0;
+  std::size_t unsynced_ = 0;
+  bool submitting_ = false;
+  bool was_released_ = false;
+  bool finished_reading_ = false;
+  std::optional<ProtocolError> error_;  // Why the connection is refused, if it is.
+};
+
+}  // namespace
+
+std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Services& services) {
+  return std::make_shared<GatewaySession>(std::move(socket), services);
+}
+
+}  // namespace mife

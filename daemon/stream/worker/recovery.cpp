@@ -1,0 +1,163 @@
+#include "daemon/stream/worker/recovery.h"
+
+#include <fmt/format.h>
+
+namespace mife {
+namespace {
+
+std::string lost_vectors(std::uint64_t first, std::uint64_t end) {
+  return first >= end ? "No vector is lost" : fmt::format("Rows {} to {} have no vectors", first, end - 1);
+}
+
+// Further than a stream's epochs could have counted, so that none is used twice.
+constexpr std::uint64_t epoch_leap = std::uint64_t{1} << 20U;
+
+class Recovery {
+ public:
+  Recovery(StreamStore store, const Parallel& parallel)
+      : start_{.store = std::move(store)}, parallel_(parallel) {}
+
+  StreamStart run() {
+    load_state();
+    if (start_.state) replay();
+    return std::move(start_);
+  }
+
+ private:
+  void load_state() {
+    const Snapshot::Loaded checkpoint = start_.store.checkpoint->load([this](Archive& archive) {
+      start_.state = std::make_unique<StreamState>(Pipeline({}, parallel_));
+      archive(*start_.state, start_.runs);
+    });
+    StreamOutline outline;
+    const Snapshot::Loaded definition =
+        start_.store.definition->load([&](Archive& archive) { archive(outline); });
+    for (const std::string& place : {checkpoint.damaged, definition.damaged}) {
+      if (!place.empty()) start_.damage.push_back("a damaged snapshot is set aside as " + place);
+    }
+    if (checkpoint.found || !definition.found) return;
+    start_.state = std::make_unique<StreamState>(Pipeline(outline.definition, parallel_), outline.first_epoch,
+                                                 outline.first_epoch);
+    start_.runs = outline.runs;
+    if (outline.position > 0) begin_new_epoch(outline);
+  }
+
+  void begin_new_epoch(const StreamOutline& outline) {
+    StreamState& state = *start_.state;
+    Log& vectors = *start_.store.vectors;
+    const std::vector<Record> last =
+        vectors.end() > 0 ? vectors.read(vectors.end() - 1) : std::vector<Record>();
+    state.epoch_offset = (last.empty() ? state.first_epoch : chunk_of(last.back()).epoch) + epoch_leap;
+    state.position = outline.position;
+    state.late_records = start_.store.late->end();
+    state.skip_to(outline.rows, outputs_);
+    start_.damage.push_back(
+        fmt::format("the model is lost with its checkpoint, so a new epoch starts at row {}. {}",
+                    outline.rows, cost(0, outline.rows)));
+  }
+
+  void replay() {
+    StreamState& state = *start_.state;
+    Log& journal = *start_.store.journal;
+    Log& vectors = *start_.store.vectors;
+    if (const std::uint64_t logged = state.pipeline.windows().rows_out();
+        vectors.end() < logged && start_.damage.empty()) {
+      start_.damage.push_back(fmt::format("the vector log ends early. {}", cost(0, logged)));
+    }
+    for (auto records = journal.read(state.position); !records.empty();
+         records = journal.read(state.position)) {
+      for (const Record& record : records) {
+        const JournalEntry entry = entry_of(record);
+        lose_events_up_to(entry.position);
+        lose_rows_up_to(entry.rows_before, "");
+        start_.runs.advance(entry.request.run, entry.request.sequence);
+        state.apply(entry, outputs_);
+        start_.replayed_bytes += record.bytes();
+      }
+    }
+    // A row number that was published never stands for another vector. So where the journal ends in a
+    // synced hole, as many numbers are passed over as the hole could have held rows.
+    const std::vector<Damage> damage = journal.take_damage();
+    std::uint64_t hole_bytes = 0;
+    for (const Damage& hole : damage)
+      hole_bytes += hole.end != UINT64_MAX && hole.end > state.position ? hole.bytes : 0;
+    const bool takes_rows = state.pipeline.definition().input != StreamDefinition::Input::readings;
+    const std::size_t row_bytes =
+        sizeof(double) * (takes_rows ? state.pipeline.definition().columns.size() + 1 : 1);
+    lose_events_up_to(journal.end());
+    lose_rows_up_to(state.pipeline.windows().rows_in() + (hole_bytes / row_bytes), "up to ");
+    lose_rows_up_to(vectors.end(), "");
+    state.late_records = std::max(state.late_records, start_.store.late->end());
+    report("the journal", damage);
+    for (const Damage& hole : vectors.take_damage()) {
+      if (hole.end == UINT64_MAX) {
+        report("the vector log", {hole});
+      } else {
+        start_.damage.push_back(describe_vector_hole(hole));
+      }
+    }
+  }
+
+  void report(const char* log, const std::vector<Damage>& damage) {
+    for (const Damage& hole : damage) {
+      if (hole.place.empty()) {
+        start_.notes.push_back(fmt::format("cut a torn tail of {} bytes off {}", hole.bytes, log));
+      } else {
+        start_.damage.push_back(
+            fmt::format("{} has {} damaged bytes, and is set aside as {}", log, hole.bytes, hole.place));
+      }
+    }
+  }
+
+  void lose_events_up_to(std::uint64_t position) {
+    std::uint64_t& from = start_.state->position;
+    if (position > from && start_.state->pipeline.definition().input == StreamDefinition::Input::readings) {
+      start_.damage.push_back(fmt::format("the journal has lost {} requests after row {}", position - from,
+                                          start_.state->pipeline.windows().rows_in()));
+    }
+    from = std::max(from, position);
+  }
+
+  void lose_rows_up_to(std::uint64_t row, const char* at_most) {
+    const std::uint64_t from = start_.state->pipeline.windows().rows_in();
+    if (row <= from) return;
+    start_.damage.push_back(
+        fmt::format("the journal has lost {}{} rows, {} to {}, which the model has not learned. {}", at_most,
+                    row - from, from, row - 1, cost(from, row)));
+    start_.state->skip_to(row, outputs_);
+  }
+
+  std::string cost(std::uint64_t from, std::uint64_t to) const {
+    return lost_vectors(std::max(from, start_.store.vectors->end()), to);
+  }
+
+  // What is already in its log stands.
+  void keep_vectors(const std::vector<Chunk>& chunks) {
+    const std::uint64_t logged = start_.store.vectors->end();
+    for (const Chunk& chunk : chunks) {
+      if (chunk.end_row > logged) start_.unlogged.push_back(chunk_from(chunk, logged));
+    }
+  }
+  void keep_late(Record record) {
+    if (record.position >= start_.store.late->end())
+      start_.unlogged_late.push_back(std::move(record));
+  }
+
+  StreamStart start_;
+  const Parallel& parallel_;
+  Results outputs_{[this](const std::vector<Chunk>& chunks) { keep_vectors(chunks); },
+                   [this](Record record) { keep_late(std::move(record)); }};
+};
+
+}  // namespace
+
+StreamStart recover(StreamStore store, const Parallel& parallel) {
+  return Recovery(std::move(store), parallel).run();
+}
+
+std::string describe_vector_hole(const Damage& hole) {
+  return fmt::format("the vector log is damaged, and is set aside as {}. {}", hole.place,
+                     lost_vectors(hole.first, hole.end));
+}
+
+}  // namespace mife

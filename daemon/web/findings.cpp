@@ -1,0 +1,222 @@
+#include "daemon/web/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/projection/footprint.h"
+#include "daemon/stream/announce.h"
+#include "proto/names.h"
+
+namespace mife {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Findings = std::vector<Finding>;
+using enum Finding::Level;
+
+constexpr auto recently = 10min;
+
+double seconds(Clock::duration time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+// Of `count` things, as many of the first as a line can bear.
+std::string some_of(std::span<const std::string> names, std::size_t count) {
+  constexpr std::size_t most = 5;
+  std::vector<std::string> shown(std::min(most, names.size()));
+  std::ranges::transform(names.first(shown.size()), shown.begin(), in_quotes);
+  return fmt::format("{}{}", fmt::join(shown, ", "),
+                     count > shown.size() ? fmt::format(" and {} more", count - shown.size()) : "");
+}
+
+bool is_idle(const StreamStatus& stream) {
+  const auto patience =
+      stream.takes_readings ? std::max<Clock::duration>(1min, 3 * stream.assembly.period) : 1min;
+  return !stream.last_input || Clock::now() - *stream.last_input > patience;
+}
+
+void find_faults(const StreamStatus& stream, Findings& found) {
+  if (!stream.failure.empty()) found.push_back({error, "failed", stream.failure});
+  if (stream.is_stuck)
+    found.push_back(
+        {error, "stuck", "stuck: its worker or its disk has made no progress for longer than stuck_after"});
+  if (!stream.disk_problem.empty()) found.push_back({error, "disk", stream.disk_problem});
+  for (const std::string& damage : stream.damage) found.push_back({warning, "damage", damage});
+}
+
+void find_input(const StreamStatus& stream, Findings& found) {
+  if (is_idle(stream)) {
+    found.push_back({warning, "no_input",
+                     stream.last_input
+                         ? fmt::format("no input for {:.0f} s", seconds(Clock::now() - *stream.last_input))
+                         : "no input since the daemon started"});
+  }
+  for (const auto& [name, problem] : stream.links) {
+    if (!problem.empty()) found.push_back({warning, "mqtt", fmt::format("mqtt {}: {}", name, problem)});
+  }
+  const AssemblyStatus& assembly = stream.work.assembly;
+  std::vector<std::string> gone;
+  for (const SourceStatus& source : assembly.sources) {
+    if (source.is_gone) gone.push_back(source.name);
+  }
+  if (!gone.empty())
+    found.push_back(
+        {warning, "source_gone", "gone, so their tags are missing: " + some_of(gone, gone.size())});
+  if (assembly.waiting_readings > 0) {
+    found.push_back({info, "waiting",
+                     fmt::format("{} readings wait up to {:g} s for their rows to close",
+                                 assembly.waiting_readings, seconds(stream.assembly.wait))});
+  }
+  if (assembly.better_period) {
+    found.push_back({warning, "period",
+                     fmt::format("most rows repeat the one before. Set period to about {:g}s",
+                                 seconds(*assembly.better_period))});
+  }
+}
+
+void find_unused(const StreamStatus& stream, Findings& found) {
+  static const std::map<std::string_view, std::string_view> causes{
+      {"clock_ahead", "a clock is ahead by more than max_ahead"},
+      {"clock_behind", "a clock is far behind"},
+      {"late", "readings come after their rows have closed"}};
+  std::map<std::string_view, std::pair<std::uint64_t, std::vector<std::string>>> by_reason;
+  for (const auto& [source, reasons] : stream.unused) {
+    for (const auto& [reason, unused] : reasons) {
+      if (!unused.last || Clock::now() - *unused.last > recently || reason == "not_chosen") continue;
+      by_reason[reason].first += unused.count;
+      by_reason[reason].second.push_back(source);
+    }
+  }
+  for (const auto& [reason, tally] : by_reason) {
+    const auto cause = causes.find(reason);
+    const bool is_known = cause != causes.end();
+    found.push_back({warning, is_known ? cause->first : "unused",
+                     fmt::format("{}: {} readings of {} are in no row", is_known ? cause->second : reason,
+                                 tally.first, some_of(tally.second, tally.second.size()))});
+  }
+}
+
+void find_flow(const StreamStatus& stream, Findings& found) {
+  if (stream.senders_held > 0) {
+    found.push_back(
+        {warning, "held_back",
+         fmt::format("senders are held back: {} requests wait, behind {} in {} of {} buffer levels",
+                     stream.senders_held, describe_bytes(stream.buffered_bytes), stream.levels,
+                     stream.buffer.max_levels)});
+  }
+  if (stream.rows_behind > 2 * stream.settings.window)
+    found.push_back({warning, "consumer_behind",
+                     fmt::format("the slowest consumer is {} rows behind", stream.rows_behind)});
+}
+
+void find_model(const StreamStatus& stream, Findings& found) {
+  const ModelStatus& model = stream.work.model;
+  if (model.version == 0) {
+    found.push_back(
+        {info, "warming_up",
+         fmt::format("warming up: {} of {} rows", stream.work.open_rows, stream.settings.window)});
+    return;
+  }
+  if (model.frozen) found.push_back({info, "frozen", fmt::format("frozen on version {}", model.version)});
+  if (model.provisional && !model.frozen)
+    found.push_back(
+        {info, "provisional", "no dependence between the tags has shown yet, so the model is provisional"});
+  if (model.drifted) {
+    found.push_back({warning, "drifted",
+                     fmt::format("drifted by {:.2f}, past max_drift {:g}, so version {} stays. `mife model "
+                                 "accept` takes the change",
+                                 model.drift, stream.settings.max_drift, model.version)});
+  } else if (model.withheld && !model.frozen) {
+    found.push_back({info, "held",
+                     model.settled
+                         ? fmt::format("drifting by {:.2f}, so version {} stays", model.drift, model.version)
+                         : "the plant is at rest, so learning waits"});
+  }
+  if (!stream.work.totalisers.empty())
+    found.push_back({info, "totalisers", describe_totalisers(stream.work.totalisers)});
+}
+
+void find_fit(const RecentFit& fit, Findings& found) {
+  constexpr double high_residual = 3;
+  if (fit.residual > high_residual) {
+    std::vector<std::string> parts;
+    for (const auto& [tag, share] :
+         std::span(fit.contributors).first(std::min<std::size_t>(3, fit.contributors.size())))
+      parts.push_back(fmt::format("{} ({:.0f}%)", in_quotes(tag), 100 * share));
+    found.push_back(
+        {warning, "residual",
+         fmt::format("the residual is {:.3g}, mostly from {}", fit.residual, fmt::join(parts, ", "))});
+  }
+  if (fit.stale_count > 0) {
+    found.push_back({warning, "stale_tags",
+                     fmt::format("stale, with no value or no change in the last {} rows: {}", fit.rows,
+                                 some_of(fit.stale_tags, fit.stale_count))});
+  }
+}
+
+}  // namespace
+
+Findings findings_of(const StreamStatus& stream) {
+  Findings found;
+  for (const auto find : {find_faults, find_input, find_unused, find_flow, find_model}) find(stream, found);
+  find_fit(stream.fit, found);
+  std::ranges::stable_sort(found, std::greater(), &Finding::level);
+  return found;
+}
+
+Findings findings_of(const DaemonStatus& status) {
+  const std::vector<std::string>& awaited_streams = status.awaited_streams;
+  Findings found;
+  if (status.cluster) {
+    if (!status.cluster->problem.empty()) found.push_back({error, "nats", status.cluster->problem});
+    for (const ClusterStatus::Ownership& owned : status.cluster->streams) {
+      if (!owned.problem.empty())
+        found.push_back(
+            {error, "not_taken_up", fmt::format("stream {} is not served: {}", owned.stream, owned.problem)});
+    }
+  }
+  if (!awaited_streams.empty()) {
+    found.push_back({warning, "awaited",
+                     "consumers wait for streams that no gateway has sent to: " +
+                         some_of(awaited_streams, awaited_streams.size())});
+  }
+  if (!status.shows_details) return found;
+  for (const std::string& problem : status.reload_problems) found.push_back({warning, "reload", problem});
+  for (const Refusals& refusals : status.ports) {
+    for (const Refusals::Tally& tally : refusals.by_reason) {
+      if (tally.count == 0 || Clock::now() - tally.last > recently) continue;
+      found.push_back({warning, "refused",
+                       fmt::format("{:.0f} s ago the {} port refused {}", seconds(Clock::now() - tally.last),
+                                   refusals.port, tally.last_text)});
+    }
+  }
+  return found;
+}
+
+std::string health_problems(const DaemonStatus& status) {
+  std::string problems;
+  for (const Finding& finding : findings_of(status))
+    problems += finding.level == error ? finding.text + "\n" : "";
+  for (const StreamStatus& stream : status.streams) {
+    Findings found;
+    find_faults(stream, found);
+    for (const Finding& finding : found) {
+      if (finding.level == error) problems += fmt::format("stream {}: {}\n", stream.name, finding.text);
+    }
+  }
+  return problems;
+}
+
+std::string_view state_of(const StreamStatus& stream) {
+  const ModelStatus& model = stream.work.model;
+  if (!stream.failure.empty() || stream.is_stuck) return "failed";
+  if (stream.senders_held > 0) return "held back";
+  if (model.version == 0) return "warming up";
+  if (is_idle(stream)) return "idle";
+  if (model.frozen) return "frozen";
+  return model.drifted ? "drifted" : "running";
+}
+
+}  // namespace mife

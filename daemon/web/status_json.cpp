@@ -1,0 +1,116 @@
+#include "daemon/base/json.h"
+#include "daemon/web/findings.h"
+
+namespace mife {
+namespace {
+
+Json json_of(const std::vector<Finding>& findings) {
+  constexpr std::array levels{"info", "warning", "error"};
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    list.push_back({{"code", finding.code},
+                    {"level", levels.at(static_cast<std::size_t>(finding.level))},
+                    {"text", finding.text}});
+  }
+  return list;
+}
+
+Json json_of(const RecentFit& fit) {
+  if (fit.rows == 0) return {};
+  Json contributors = Json::array();
+  for (const auto& [tag, share] : fit.contributors) contributors.push_back({{"tag", tag}, {"share", share}});
+  return {{"rows", fit.rows},
+          {"variance_held", fit.explained_variance},
+          {"residual", fit.residual},
+          {"contributors", contributors},
+          {"stale_tags", fit.stale_tags},
+          {"stale_count", fit.stale_count}};
+}
+
+Json json_of(const UnusedCounts& counts) {
+  Json json = Json::object();
+  for (const auto& [source, reasons] : counts) {
+    for (const auto& [reason, unused] : reasons) json[source][reason] = unused.count;
+  }
+  return json;
+}
+
+Json model_of(const StreamStatus& stream) {
+  const ModelStatus& model = stream.work.model;
+  return {{"method", name_of(stream.settings.method)},
+          {"version", model.version},
+          {"epoch", std::to_string(stream.work.epoch)},  // As a number, JavaScript would round it.
+          {"width", model.width},
+          {"provisional", model.provisional},
+          {"settled", model.settled},
+          {"frozen", model.frozen},
+          {"held", model.withheld},
+          {"drifted", model.drifted},
+          {"drift", model.drift},
+          {"max_drift", stream.settings.max_drift}};
+}
+
+Json json_of(const StreamStatus& stream) {
+  const AssemblyStatus& assembly = stream.work.assembly;
+  Json sources = Json::array();
+  for (const SourceStatus& source : assembly.sources)
+    sources.push_back({{"name", source.name}, {"gone", source.is_gone}, {"readings", source.readings}});
+  return {{"name", stream.name},
+          {"state", state_of(stream)},
+          {"findings", json_of(findings_of(stream))},
+          {"tags", stream.tags},
+          {"window", stream.settings.window},
+          {"rows_in", stream.rows_in()},
+          {"rows_published", stream.rows_published},
+          {"resends", stream.ingest.resends},
+          {"consumers", stream.consumers},
+          {"rows_behind", stream.rows_behind},
+          {"gaps", stream.gaps},
+          {"checkpoints", stream.checkpoints},
+          {"damage", stream.damage},
+          {"totalisers", stream.work.totalisers},
+          {"sources", sources},
+          {"mqtt", stream.links},
+          {"unused", json_of(stream.unused)},
+          {"waiting_readings", assembly.waiting_readings},
+          {"suggested_period_s", assembly.better_period
+                                     ? Json(std::chrono::duration<double>(*assembly.better_period).count())
+                                     : Json()},
+          {"buffer",
+           {{"levels", stream.levels},
+            {"max_levels", stream.buffer.max_levels},
+            {"peak_levels", stream.ingest.peak_levels},
+            {"level_bytes", stream.buffer.level_bytes},
+            {"bytes", stream.buffered_bytes},
+            {"senders_held", stream.senders_held},
+            {"held_slow", stream.ingest.held_slow},
+            {"held_at_cap", stream.ingest.held_at_cap}}},
+          {"model", model_of(stream)},
+          {"recent", json_of(stream.fit)}};
+}
+
+Json json_of(const ClusterStatus& cluster) {
+  Json json{{"nodes", Json::array()}, {"streams", Json::array()}};
+  for (const auto& [name, http, cost, budget, is_self] : cluster.nodes)
+    json["nodes"].push_back(
+        {{"name", name}, {"http", http}, {"cost", cost}, {"budget", budget}, {"self", is_self}});
+  for (const ClusterStatus::Ownership& owned : cluster.streams)
+    json["streams"].push_back({{"name", owned.stream}, {"owner", owned.owner}, {"heir", owned.heir}});
+  return json;
+}
+
+}  // namespace
+
+std::string status_json(const DaemonStatus& status) {
+  Json streams = Json::array();
+  for (const StreamStatus& stream : status.streams) {
+    streams.push_back(json_of(stream));
+    if (status.cluster) streams.back()["owner"] = status.cluster->self;
+  }
+  Json json{
+      {"version", MIFE_VERSION}, {"findings", json_of(findings_of(status))}, {"streams", std::move(streams)}};
+  if (status.cluster) json["cluster"] = json_of(*status.cluster);
+  return text_of(json) + "\n";
+}
+
+}  // namespace mife
