@@ -4,14 +4,13 @@ import resource
 import shutil
 import signal
 import subprocess
-import tarfile
 import time
 import urllib.error
 
 import numpy as np
 import pytest
 
-from harness import MIFE, ROOT, eventually, plant, run, save, table_of, vectors_of, without_time
+from harness import MIFE, eventually, plant, run, save, table_of, without_time
 from wire import Consumer, Gateway, names
 
 KILLS = int(os.environ.get("MIFE_KILLS", 20))
@@ -238,20 +237,3 @@ def test_settings_that_the_model_can_take_apply_from_the_restart_on(serve):
     Gateway(daemon, "s", TAGS).rows(plant(200, 12)).acknowledged()
     batches = Consumer(daemon, "s", from_row=1100).read_to(1300).batches
     assert [len(batch.time_ns) for batch in batches] == [50] * 4 and batches[-1].epoch == last.epoch
-
-
-@pytest.mark.parametrize("fixture", sorted((ROOT / "tests/fixtures").glob("state-v*.tar.xz")), ids=os.path.basename)
-def test_the_stored_state_of_every_format_version_opens_whole(serve, tmp_path, fixture):
-    """tests/fixtures/make_state.py says what a fixture holds."""
-    with tarfile.open(fixture) as archive:
-        archive.extractall(tmp_path / "daemon0")
-    folder = tmp_path / "daemon0"
-    daemon = serve((folder / "settings.yaml").read_text())
-    assert "damaged" not in daemon.log() and "lost" not in daemon.log()
-    for path in sorted(folder.glob("*.expected.csv")):
-        stream, expected = path.name.split(".")[0], vectors_of(path.read_text())
-        assert Gateway(daemon, stream, names(5), run=42).welcome.last_sequence == 2
-        daemon.send(folder / ("later_long.csv" if stream == "readings" else "later.csv"), stream)
-        # Another kind of CPU rounds differently.
-        np.testing.assert_allclose(vectors_of(daemon.tail(stream, len(expected)).stdout), expected, atol=2e-3)
-    assert len(table_of(run("late", "--stream", "readings", "--from", daemon.http).stdout)) == 1

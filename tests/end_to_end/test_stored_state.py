@@ -1,0 +1,213 @@
+"""Opens what earlier builds have stored. The makers in tests/fixtures say what each fixture holds.
+
+Another kind of CPU rounds differently. Where it is that of the fixtures, AVX-512, MIFE_SAME_CPU=1 allows no difference.
+"""
+
+import collections
+import contextlib
+import importlib.util
+import json
+import os
+import random
+import signal
+import subprocess
+import tarfile
+import time
+
+import numpy as np
+import pytest
+
+from harness import ANY, BUILD, MIFE, ROOT, Daemon, eventually, run, table_of, vectors_of
+from stored_state import LoneNats, Senders, answers_of
+from wire import Gateway, names, pb
+
+_spec = importlib.util.spec_from_file_location("model_pb2", BUILD / "proto/mife/v1/model_pb2.py")
+model_pb = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(model_pb)
+
+TOLERANCE = 0 if os.environ.get("MIFE_SAME_CPU") else 2e-3
+
+
+def each(kind):
+    return pytest.mark.parametrize("fixture", sorted((ROOT / "tests/fixtures").glob(f"{kind}-v*.tar.xz")),
+                                   ids=os.path.basename)
+
+
+def assert_close(found, expected, what):
+    np.testing.assert_allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE, err_msg=what)
+
+
+def columns_of(file):
+    """By row, since it is no matter how rows are batched."""
+    columns = collections.defaultdict(list)
+    for line in file.splitlines():
+        batch = pb.Vectors.FromString(bytes.fromhex(line.decode()))
+        for field in ("model", "epoch", "settled", "frozen", "width"):
+            columns[field] += [getattr(batch, field)] * len(batch.time_ns)
+        for field in ("time_ns", "coverage", "residual", "values"):
+            columns[field] += getattr(batch, field)
+    return columns
+
+
+def compare_vectors(found, expected, stored_rows, what):
+    found, expected = columns_of(found), columns_of(expected)
+    for field, count in (("values", sum(expected.get("width", [])[:stored_rows])), ("residual", stored_rows)):
+        numbers, wanted = (np.array(columns.pop(field, []), np.float32) for columns in (found, expected))
+        np.testing.assert_array_equal(numbers[:count].view("u4"), wanted[:count].view("u4"), f"{what}: stored {field}")
+        assert_close(numbers, wanted, f"{what}: {field}")
+    assert found == expected, what
+
+
+def compare_models(found, expected, what):
+    found, expected = (model_pb.Model.FromString(model_pb.ModelFile.FromString(file).model)
+                       for file in (found, expected))
+    for field in ("centre", "gain", "knots", "scores", "loadings", "reconstruction", "weight"):
+        assert_close(*(np.hstack([getattr(tag, field) for tag in model.tags]) for model in (found, expected)),
+                     f"{what}: {field}")
+        for tag in (*found.tags, *expected.tags):
+            tag.ClearField(field)
+    assert found == expected, what
+
+
+def compare_facts(found, expected, what):
+    """A later build may tell more."""
+    if isinstance(expected, dict) and expected:
+        for key in expected:
+            compare_facts(found[key], expected[key], f"{what}: {key}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), what
+        for pair in zip(found, expected):
+            compare_facts(*pair, what)
+    elif isinstance(expected, float):
+        assert_close(found, expected, what)
+    else:
+        assert found == expected, what
+
+
+class Unpacked:
+    def __init__(self, fixture, folder):
+        with tarfile.open(fixture) as archive:
+            archive.extractall(folder)
+        self.folder, self.settings = folder, (folder / "settings.yaml").read_text()
+        self.script = json.loads((folder / "script.json").read_text())
+
+    def check(self, daemon, stage):
+        answers, recorded = answers_of(daemon, self.script["hellos"]), self.folder / stage
+        assert set(answers) == {str(path.relative_to(recorded)) for path in recorded.glob("*/*")}
+        for name, found in answers.items():
+            (stream, part), expected, what = name.split("/"), (recorded / name).read_bytes(), f"{stage}/{name}"
+            stored = self.script["stored"][stream]
+            if part == "facts.json":
+                compare_facts(json.loads(found), json.loads(expected), what)
+            elif part == "vectors":
+                compare_vectors(found, expected, stored["rows"], what)
+            elif found != expected:
+                assert TOLERANCE and int(part.split(".")[0]) not in stored["versions"], f"{what} has changed"
+                compare_models(found, expected, what)
+        assert "damaged" not in daemon.log() and "lost" not in daemon.log()
+
+    def check_going_on(self, daemon):
+        Senders(daemon).play(self.script["later"]).close()
+        self.check(daemon, "later")
+
+    def check_over_restarts(self, daemon):
+        """The first start reads what the maker wrote, and the others what this build has made of it."""
+        self.check(daemon, "opened")
+        daemon.stop()
+        daemon.start()
+        self.check(daemon, "opened")
+        self.check_going_on(daemon)
+        daemon.stop(signal.SIGKILL)
+        daemon.start()
+        self.check(daemon, "later")
+
+    def start_and_kill(self, after_s):
+        """Not as a Daemon, which is there only once it listens."""
+        config, log = self.folder / "killed.yaml", self.folder / "killed.log"
+        config.write_text(f"listen: {{ingest: {ANY}, publish: {ANY}, http: {ANY}}}\n"
+                          f"state_dir: {self.folder}/state\n{self.settings}")
+        with log.open("w") as file:
+            process = subprocess.Popen([MIFE, "serve", "--config", config], stderr=file)
+        try:
+            time.sleep(after_s)
+        finally:
+            process.kill()
+        assert process.wait() == -signal.SIGKILL, log.read_text()
+
+
+@each("state")
+def test_the_stored_state_of_every_format_version_opens_whole(serve, tmp_path, fixture):
+    """tests/fixtures/make_state.py says what a fixture holds."""
+    with tarfile.open(fixture) as archive:
+        archive.extractall(tmp_path / "daemon0")
+    folder = tmp_path / "daemon0"
+    daemon = serve((folder / "settings.yaml").read_text())
+    assert "damaged" not in daemon.log() and "lost" not in daemon.log()
+    for path in sorted(folder.glob("*.expected.csv")):
+        stream, expected = path.name.split(".")[0], vectors_of(path.read_text())
+        assert Gateway(daemon, stream, names(5), run=42).welcome.last_sequence == 2
+        daemon.send(folder / ("later_long.csv" if stream == "readings" else "later.csv"), stream)
+        # Another kind of CPU rounds differently.
+        np.testing.assert_allclose(vectors_of(daemon.tail(stream, len(expected)).stdout), expected, atol=2e-3)
+    assert len(table_of(run("late", "--stream", "readings", "--from", daemon.http).stdout)) == 1
+
+
+@each("directory")
+def test_a_stored_directory_gives_what_its_maker_gave_and_goes_on_as_it_would_have(serve, tmp_path, fixture):
+    state = Unpacked(fixture, tmp_path / "daemon0")
+    state.check_over_restarts(serve(state.settings))
+
+
+@each("directory")
+def test_kills_during_and_just_after_the_first_start_on_a_stored_directory_lose_nothing(serve, tmp_path, fixture):
+    settings, moments = Unpacked(fixture, tmp_path / "daemon0").settings, random.Random(1)
+    began = time.monotonic()
+    serve(settings)
+    start_s = time.monotonic() - began
+    for number in range(1, 5):
+        state = Unpacked(fixture, tmp_path / f"daemon{number}")
+        # The second kill falls into the start that has to mend what the first has left.
+        for share in (0.35 * (number - moments.random()), moments.random()):
+            state.start_and_kill(share * start_s)
+        daemon = serve(settings)
+        state.check(daemon, "opened")
+        state.check_going_on(daemon)
+
+
+@pytest.fixture
+def cluster(tmp_path, fixture):
+    """What is unpacked, and its daemon, which has only just started."""
+    state = Unpacked(fixture, tmp_path / "node")
+    with contextlib.ExitStack() as stack:
+        nats = LoneNats(state.folder)
+        stack.callback(nats.stop)
+        daemon = Daemon(state.folder, state.settings + nats.settings("heir"))
+        stack.callback(daemon.stop)
+        yield state, daemon
+
+
+@pytest.mark.cluster
+@each("cluster")
+def test_a_stored_cluster_gives_what_its_maker_gave_and_goes_on_as_it_would_have(cluster):
+    state, daemon = cluster
+    state.check_over_restarts(daemon)
+
+
+@pytest.mark.cluster
+@each("cluster")
+def test_kills_while_the_streams_of_a_stored_cluster_are_first_taken_up_lose_nothing(cluster):
+    (state, daemon), moments = cluster, random.Random(1)
+
+    def has_all_leases():
+        roster = json.loads(daemon.get("/api/v1/streams"))["cluster"]
+        return [node["self"] for node in roster["nodes"]] == [True]
+
+    # The first kill comes as the work begins, and the others once so many streams are served.
+    for served in (0, moments.randint(1, 6), len(state.script["stored"])):
+        eventually(has_all_leases)
+        eventually(lambda: len(json.loads(daemon.get("/api/v1/streams"))["streams"]) >= served)
+        time.sleep(moments.uniform(0, 0.03))
+        daemon.stop(signal.SIGKILL)
+        daemon.start()
+    state.check(daemon, "opened")
+    state.check_going_on(daemon)
