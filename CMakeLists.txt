@@ -12,10 +12,14 @@ endif()
 
 option(MIFE_DAEMON "Build the daemon too, and not only the core" ${PROJECT_IS_TOP_LEVEL})
 option(MIFE_TESTS "Build the tests and benchmarks" OFF)
+option(MIFE_BATCHES "Compile several source files at a time" ON)
 set(MIFE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(--param=ggc-min-heapsize=524288)  # Collecting its garbage less often saves a tenth of the time.
+endif()
 if(MIFE_SANITIZE)
   add_compile_options(-fsanitize=${MIFE_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${MIFE_SANITIZE})
@@ -28,9 +32,11 @@ find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
+include(cmake/batches.cmake)
 
 add_subdirectory(core)
 if(MIFE_DAEMON)
+  add_custom_target(layers ALL COMMAND ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/layers.cmake COMMENT "Checking layers")
   foreach(folder proto config daemon deploy)
     add_subdirectory(${folder})
   endforeach()

@@ -4,4 +4,5 @@ find_package(ZLIB REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(mife_config ${sources})
+compile_in_batches(mife_config cold_settings ".")
 target_link_libraries(mife_config PUBLIC mife_core mife_proto PRIVATE fmt::fmt yaml-cpp OpenSSL::Crypto ZLIB::ZLIB)

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/projection/model_settings.h"
+#include "core/methods/model_settings.h"
 
 namespace mife {
 

@@ -1,8 +1,13 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
 add_library(mife_core ${sources})
+# Highway compiles a kernel's file once for each instruction set, and Eigen is a batch's worth by itself.
+compile_in_batches(mife_core
+  alone "_kernel|binning|product|residual_model|score_table|share_entropy|dense"
+  model "^(projection|methods|scores)/"
+  rest ".")
 add_library(mife::core ALIAS mife_core)
 target_include_directories(mife_core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/mife>)

@@ -12,9 +12,14 @@ find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(ZLIB REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "^main\\.cpp$")
 add_library(mife_daemon ${sources})
+compile_in_batches(mife_daemon
+  sockets "^(net|server)/|_session|http_text|worker_pool"
+  cold_reports "^(web|cluster|migration)/|^cli/(command_line|demo|inspect|late|model|selection_report|serve|status)"
+  stream "^(stream|store)/"
+  formats ".")
 target_compile_definitions(mife_daemon PRIVATE MIFE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mife_daemon
   PUBLIC absl::flat_hash_map mife_config mife_core mife_proto

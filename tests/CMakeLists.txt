@@ -3,10 +3,13 @@ find_package(hwy REQUIRED)
 find_package(spdlog REQUIRED)
 include(GoogleTest)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.cpp)
 add_executable(mife_tests ${sources})
+compile_in_batches(mife_tests model "^core/(projection|scores|linalg|mi)/" rest ".")
 target_link_libraries(mife_tests PRIVATE mife_daemon fmt::fmt GTest::gmock_main hwy::hwy spdlog::spdlog)
-target_compile_definitions(mife_tests PRIVATE MIFE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/state-v1.tar.xz DESTINATION state-v1)
+target_compile_definitions(mife_tests PRIVATE MIFE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  MIFE_UNPACKED_FIXTURE="${CMAKE_CURRENT_BINARY_DIR}/state-v1")
 target_compile_options(mife_tests PRIVATE -O1)  # The tests' own code compiles twice as fast so.
 gtest_discover_tests(mife_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstddef>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -15,7 +15,7 @@ struct AssemblySettings {
   std::size_t max_fill = 300;
 
   bool operator==(const AssemblySettings&) const = default;
-  void persist(Archive& archive) { archive(period, wait, max_ahead, source_timeout, max_fill); }
+  void store(Fields& field) { field(1, period)(2, wait)(3, max_ahead)(4, source_timeout)(5, max_fill); }
 };
 
 }  // namespace mife

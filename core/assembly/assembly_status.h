@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -23,7 +23,7 @@ struct LateReading {
   double value = 0;
   Lateness reason = Lateness::late;
 
-  void persist(Archive& archive) { archive(source, tag, time_ns, value, reason); }
+  void store(Fields& field) { field(1, source)(2, tag)(3, time_ns)(4, value)(5, reason); }
 };
 
 struct SourceStatus {
@@ -32,13 +32,12 @@ struct SourceStatus {
   std::uint64_t readings = 0;
   std::array<std::uint64_t, lateness_names.size()> late{};
 
-  void persist(Archive& archive) { archive(name, is_gone, readings, late[0], late[1], late[2]); }
+  void store(Fields& field) { field(1, name)(2, is_gone)(3, readings)(4, late[0])(5, late[1])(6, late[2]); }
 };
 
 struct AssemblyStatus {
   std::vector<SourceStatus> sources;
   std::size_t waiting_readings = 0;
-  std::size_t missing_tags = 0;
   std::uint64_t clock_steps = 0;
   std::optional<std::chrono::nanoseconds> better_period;  // Set if most rows only repeat the one before.
 };

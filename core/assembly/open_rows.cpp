@@ -43,15 +43,4 @@ bool OpenRows::oldest_is_due(std::int64_t elapsed, std::int64_t now_ns, const As
   return elapsed >= std::max(over, row.last_arrival) + wait;
 }
 
-void OpenRows::persist(Archive& archive) {
-  archive(readings_, overdue_up_to_ns_, overdue_checked_);
-  const std::size_t size = archive.length(rows_.size(), 1);
-  for (auto& [start_ns, row] : rows_) archive(row);
-  while (rows_.size() < size) {
-    Row row;
-    archive(row);
-    rows_[row.start_ns] = row;
-  }
-}
-
 }  // namespace mife

@@ -21,7 +21,7 @@ class OpenRows {
     std::int64_t time_ns;
     double value;
 
-    void persist(Archive& archive) { archive(column, source, time_ns, value); }
+    void store(Fields& field) { field(1, column)(2, source)(3, time_ns)(4, value); }
   };
 
   struct Row {
@@ -30,7 +30,7 @@ class OpenRows {
     std::int64_t last_arrival = 0;
     std::vector<Reading> readings;
 
-    void persist(Archive& archive) { archive(start_ns, first_arrival, last_arrival, readings); }
+    void store(Fields& field) { field(1, start_ns)(2, first_arrival)(3, last_arrival)(4, readings); }
   };
 
   // The row that starts here, about to get a reading.
@@ -46,7 +46,7 @@ class OpenRows {
   // a backlog, keeps the rows ahead of it open, but for no more than 20 waits.
   bool oldest_is_due(std::int64_t elapsed, std::int64_t now_ns, const AssemblySettings& settings);
 
-  void persist(Archive& archive);
+  void store(Fields& field) { field(1, readings_)(2, overdue_up_to_ns_)(3, overdue_checked_)(4, rows_); }
 
  private:
   std::map<std::int64_t, Row> rows_;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -25,16 +25,21 @@ struct Readings {
     time_ns.push_back(its_time_ns);
     value.push_back(its_value);
   }
+
+  void store(Fields& field) {
+    field(1, source)(2, is_connectionless)(3, arrival_ns)(4, column)(5, time_ns)(6, value);
+    Fields::require(time_ns.size() == size() && value.size() == size());
+  }
 };
 
 // The tags of this source, and of those whose names go on from it with a slash, become missing.
 struct SourceGone {
   std::string source;
   std::int64_t arrival_ns = 0;
-  bool is_dead =
-      false;  // Its values are void. Those of a source that only lost its line hold again when it returns.
+  // Its values are void. Those of a source that only lost its line hold again when it returns.
+  bool is_dead = false;
 
-  void persist(Archive& archive) { archive(source, arrival_ns, is_dead); }
+  void store(Fields& field) { field(1, source)(2, arrival_ns)(3, is_dead); }
 };
 
 struct Tick {
@@ -47,7 +52,7 @@ struct Tick {
   std::int64_t arrival_ns = 0;
   Kind kind = Kind::passing;
 
-  void persist(Archive& archive) { archive(arrival_ns, kind); }
+  void store(Fields& field) { field(1, arrival_ns)(2, kind); }
 };
 
 }  // namespace mife

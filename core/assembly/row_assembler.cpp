@@ -38,8 +38,7 @@ void RowAssembler::take(const Readings& readings, const Sink& sink) {
     const OpenRows::Reading reading{readings.column[i], source, readings.time_ns[i], readings.value[i]};
     if (reading.column >= last_values_.size()) continue;
     if (reading.time_ns > latest_ns || reading.time_ns < earliest_ns) {
-      take_late(reading, reading.time_ns > latest_ns ? Lateness::clock_ahead : Lateness::clock_behind,
-                    sink);
+      take_late(reading, reading.time_ns > latest_ns ? Lateness::clock_ahead : Lateness::clock_behind, sink);
     } else if (reading.time_ns < closed_ns_) {
       take_late(reading, Lateness::late, sink);
     } else {
@@ -208,7 +207,8 @@ void RowAssembler::emit_row(std::int64_t start_ns, const Sink& sink) {
   made_.values.resize(first + last_values_.size());
   bool has_value = false;
   for (std::size_t column = 0; column < last_values_.size(); ++column) {
-    const double value = sources_.is_hidden(last_values_[column].source) ? missing : last_values_[column].value;
+    const double value =
+        sources_.is_hidden(last_values_[column].source) ? missing : last_values_[column].value;
     made_.values[first + column] = value;
     has_value = has_value || std::isfinite(value);
   }
@@ -234,20 +234,16 @@ AssemblyStatus RowAssembler::status() const {
   constexpr double least_rows = 100;
   AssemblyStatus status{
       .sources = sources_.status(), .waiting_readings = open_.readings(), .clock_steps = clock_steps_};
-  status.missing_tags = std::ranges::count_if(last_values_, [&](const LastValue& last) {
-    return !std::isfinite(last.value) || status.sources[last.source].is_gone;
-  });
   if (recent_rows_ >= least_rows && recent_changed_rows_ > 2 && recent_rows_ > 2 * recent_changed_rows_) {
     status.better_period = settings_.period * std::llround((recent_rows_ - 1) / (recent_changed_rows_ - 1));
   }
   return status;
 }
 
-void RowAssembler::persist(Archive& archive) {
-  archive(settings_, last_values_, sources_, open_, now_ns_, elapsed_, is_paused_, closed_ns_, newest_ns_,
-          is_starting_);
-  archive(late_run_.since, late_run_.first_ns, late_run_.last_ns, clock_steps_, recent_rows_,
-          recent_changed_rows_);
+void RowAssembler::store(Fields& field) {
+  field(1, settings_)(2, last_values_)(3, sources_)(4, open_)(5, now_ns_)(6, elapsed_)(7, is_paused_);
+  field(8, closed_ns_)(9, newest_ns_)(10, is_starting_)(11, late_run_.since)(12, late_run_.first_ns);
+  field(13, late_run_.last_ns)(14, clock_steps_)(15, recent_rows_)(16, recent_changed_rows_);
 }
 
 }  // namespace mife

@@ -21,7 +21,8 @@ class RowAssembler {
     std::function<void(const SourceStatus&, const OpenRows::Reading&, Lateness)> late;
   };
 
-  RowAssembler(std::size_t columns, const AssemblySettings& settings) : settings_(settings), last_values_(columns) {}
+  RowAssembler(std::size_t columns, const AssemblySettings& settings)
+      : settings_(settings), last_values_(columns) {}
 
   void take(const Readings& readings, const Sink& sink);
   void take(const SourceGone& gone, const Sink& sink);
@@ -36,7 +37,7 @@ class RowAssembler {
   bool awaits_clock() const { return !open_.empty(); }
   AssemblyStatus status() const;
 
-  void persist(Archive& archive);
+  void store(Fields& field);
 
  private:
   static constexpr std::int64_t never = INT64_MIN;
@@ -46,7 +47,7 @@ class RowAssembler {
     std::int64_t time_ns = never;
     std::uint32_t source = 0;
 
-    void persist(Archive& archive) { archive(value, time_ns, source); }
+    void store(Fields& field) { field(1, value)(2, time_ns)(3, source); }
   };
 
   // Readings that have all been late, with none in time among them.

@@ -86,9 +86,9 @@ std::vector<SourceStatus> Sources::status() const {
   return statuses;
 }
 
-void Sources::persist(Archive& archive) {
-  archive(sources_, departures_, silence_checked_);
-  for (std::uint32_t source = 0; archive.is_loading() && source < sources_.size(); ++source)
+void Sources::store(Fields& field) {
+  field(1, sources_)(2, departures_)(3, silence_checked_);
+  for (std::uint32_t source = 0; field.is_loading() && source < sources_.size(); ++source)
     ids_[sources_[source].status.name] = source;
 }
 

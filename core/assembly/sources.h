@@ -23,7 +23,7 @@ class Sources {
     std::int64_t noticed = 0;
     bool is_dead = false;
 
-    void persist(Archive& archive) { archive(source, after_ns, noticed, is_dead); }
+    void store(Fields& field) { field(1, source)(2, after_ns)(3, noticed)(4, is_dead); }
   };
 
   // Past the limit, further sources count as the last.
@@ -49,7 +49,7 @@ class Sources {
   bool is_hidden(std::uint32_t source) const { return sources_[source].is_hidden; }
   void set_hidden(std::uint32_t source, bool hidden) { sources_[source].is_hidden = hidden; }
 
-  void persist(Archive& archive);
+  void store(Fields& field);
 
  private:
   struct Source {
@@ -59,7 +59,9 @@ class Sources {
     std::int64_t progress_ns = INT64_MIN;
     std::int64_t heard = 0;
 
-    void persist(Archive& archive) { archive(status, is_connectionless, is_hidden, progress_ns, heard); }
+    void store(Fields& field) {
+      field(1, status)(2, is_connectionless)(3, is_hidden)(4, progress_ns)(5, heard);
+    }
   };
 
   void depart(std::uint32_t source, std::int64_t elapsed, bool is_dead);

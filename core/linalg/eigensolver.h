@@ -27,7 +27,7 @@ class Eigensolver {
  public:
   Eigenpairs solve(const SymmetricOperator& matrix, std::size_t count);
 
-  void persist(Archive& archive) { archive(block_, solves_); }
+  void store(Fields& field) { field(1, block_)(2, solves_); }
 
  private:
   Matrix block_;  // The last answer, followed by a few spare vectors that speed up convergence.

@@ -41,6 +41,20 @@ void Matrix::add(const Matrix& other) {
   std::ranges::transform(values_, other.values_, values_.begin(), std::plus());
 }
 
+void Matrix::store(Fields& field) {
+  std::size_t count = rows_;
+  field(1, count)(2, columns_);
+  if (field.is_loading()) *this = Matrix(0, columns_);
+  for (std::size_t index = 0; index < count; ++index) {
+    field.bytes(3, columns_ * sizeof(float), [&](std::size_t size) {
+      Fields::require(size % sizeof(float) == 0 && size / sizeof(float) == columns_);
+      if (field.is_loading()) resize_rows(index + 1);
+      return row(index).data();
+    });
+    Fields::require(index < rows_);
+  }
+}
+
 Matrix with_ones(const Matrix& matrix) {
   Matrix extended(matrix.rows(), matrix.columns() + 1);
   for (std::size_t row = 0; row < matrix.rows(); ++row) {

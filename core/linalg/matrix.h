@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/support/aligned_vector.h"
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -65,7 +65,7 @@ class Matrix {
 
   bool operator==(const Matrix&) const = default;
 
-  void persist(Archive& archive) { archive(rows_, columns_, stride_, values_); }
+  void store(Fields& field);
 
  private:
   std::size_t rows_ = 0;

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -38,7 +38,7 @@ struct Components {
   static constexpr Components fixed(std::size_t count) { return {Rule::fixed, count}; }
   bool operator==(const Components&) const = default;
 
-  void persist(Archive& archive) { archive(rule, count); }
+  void store(Fields& field) { field(1, rule)(2, count); }
 };
 
 struct ModelSettings {
@@ -65,8 +65,9 @@ struct ModelSettings {
 
   bool operator==(const ModelSettings&) const = default;
 
-  void persist(Archive& archive) {
-    archive(method, window, components, retain, bins, memory, settle, max_drift, on_drift, keeps_totalisers);
+  void store(Fields& field) {
+    field(1, method)(2, window)(3, components)(4, retain)(5, bins)(6, memory)(7, settle)(8, max_drift)(
+        9, on_drift)(10, keeps_totalisers);
   }
 };
 

@@ -53,4 +53,10 @@ TagScale Moments::scale(std::size_t tag) const {
   return {.centre = mean_[tag], .gain = 1 / deviation(tag), .linear = true};
 }
 
+std::vector<NewScale> Moments::scales() const {
+  std::vector<NewScale> scales(tags());
+  for (std::size_t tag = 0; tag < tags(); ++tag) scales[tag] = {tag, scale(tag)};
+  return scales;
+}
+
 }  // namespace mife

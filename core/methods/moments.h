@@ -3,16 +3,14 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/scores/tag_scale.h"
 #include "core/rows/rows.h"
+#include "core/scores/tag_scale.h"
 
 namespace mife {
 
 // Each tag's decayed mean and variance, over the rows in which it has a value.
 class Moments {
  public:
-  explicit Moments(std::size_t tags) : weight_(tags), mean_(tags), variance_(tags) {}
-
   void add(RowsView window, double decay);
 
   void grow(std::size_t tags) {
@@ -24,8 +22,9 @@ class Moments {
   double deviation(std::size_t tag) const;
   bool has_values(std::size_t tag) const { return weight_[tag] > 0; }
   TagScale scale(std::size_t tag) const;
+  std::vector<NewScale> scales() const;
 
-  void persist(Archive& archive) { archive(weight_, mean_, variance_); }
+  void store(Fields& field) { field(1, weight_)(2, mean_)(3, variance_); }
 
  private:
   std::vector<double> weight_;

@@ -1,42 +1,69 @@
 #pragma once
 
-#include <cstddef>
+#include <functional>
 #include <memory>
 #include <vector>
 
-#include "core/linalg/matrix.h"
+#include "core/linalg/eigensolver.h"
 #include "core/methods/model_settings.h"
-#include "core/scores/tag_scale.h"
 #include "core/rows/history_sample.h"
+#include "core/scores/tag_scale.h"
 #include "core/support/parallel.h"
 
 namespace mife {
 
-// The part in which the methods differ: the tags' scales, the matrix, and how a window enters it.
-//
-//   mi     normal scores   signed, normalised MI   pooled joint counts
-//   mipca  z-scores        plain MI                pooled joint counts
-//   pca    z-scores        correlation             pooled co-moments
-//   mife   z-scores        share-entropy MI        of the last window alone; see WhitenedAxes
+// All that one method does in its own way: the tags' scales, its matrix, axes, width rule and memory.
+// Unless it says otherwise, the axes are the matrix's leading eigenvectors.
 class ProjectionMethod {
  public:
-  struct NewScale {
-    std::size_t tag;
-    TagScale scale;
+  enum class Input : std::uint8_t { live, whole_file };
+
+  // What a width is chosen from.
+  struct History {
+    const ModelSettings& settings;
+    RowsView sample;
+    std::function<std::vector<double>(const Matrix& axes)> explained_variance;  // Of the sample's scores.
   };
 
-  static std::unique_ptr<ProjectionMethod> make(std::size_t tags, const ModelSettings& settings,
-                                      const Parallel& parallel);
-
+  // It has no tags until it grows.
+  static std::unique_ptr<ProjectionMethod> make(const ModelSettings& settings,
+                                                const Parallel& parallel = serial, Input input = Input::live);
+  explicit ProjectionMethod(const Parallel& parallel) : parallel_(parallel) {}
   virtual ~ProjectionMethod() = default;
 
   // Takes in the draw's window, which `sample` has not taken yet. Returns the scales that changed.
   virtual std::vector<NewScale> add(const HistorySample& sample, const HistorySample::Draw& draw,
                                     double decay) = 0;
+  // Once the sample has taken it too. `share` is the window's part of all the rows so far.
+  virtual void update_axes(double /*share*/, const History& /*history*/) {}
+
+  // As rows. Among eigenvalues that are all but equal, directions in the span of `preferred` come first.
+  virtual Matrix axes(std::size_t count, const Matrix& preferred) {
+    return eigenpairs(count, preferred).vectors;
+  }
+  // As many as the settings ask for.
+  virtual Matrix choose_axes(const History& history) { return choose_eigenpairs(history).vectors; }
+  virtual bool can_change_width() const { return true; }
 
   virtual const Matrix& matrix() const = 0;
+  virtual std::size_t bytes_needed(std::size_t tags) const {
+    return 2 * tags * round_up(tags, group_size) * sizeof(float);
+  }
   virtual void grow(std::size_t tags) = 0;
-  virtual void persist(Archive& archive) = 0;
+  virtual void store(Fields& field) { field(1, solver_); }
+
+ protected:
+  // Element k is what the first k + 1 candidates count for against `retain`: here, their share of the trace.
+  virtual std::vector<double> retained(const Eigenpairs& candidates, const History& history) const;
+  Eigenpairs choose_eigenpairs(const History& history);
+  double trace() const;
+  const Parallel& parallel() const { return parallel_; }
+
+ private:
+  Eigenpairs eigenpairs(std::size_t count, const Matrix& preferred = {});
+
+  const Parallel& parallel_;
+  Eigensolver solver_;
 };
 
 }  // namespace mife

@@ -1,6 +1,5 @@
 #include "core/mi/binning.h"
 
-#include <algorithm>
 #include <array>
 #include <limits>
 

@@ -56,7 +56,10 @@ class Binning {
 
   BinnedRows encode(RowsView rows) const;
 
-  void persist(Archive& archive) { archive(tags_, edges_); }
+  void store(Fields& field) {
+    field(1, tags_);
+    if (field.is_loading()) grow(tags_.size());
+  }
 
  private:
   std::size_t bins_;

@@ -49,12 +49,12 @@ PairTables::PairTables(std::size_t tags, std::size_t bins, Measure measure) : bi
 void PairTables::grow(std::size_t tags) {
   const std::size_t group_floats = group_table_floats(bins_);
   for (std::size_t tile = tags_ / tile_size; tile * tile_size < tags; ++tile) {
-    auto wider = std::make_shared<AlignedVector<float>>(tile_floats(tags_of(tile, tags), bins_));
+    AlignedVector<float> wider(tile_floats(tags_of(tile, tags), bins_));
     if (tile < tiles_.size()) {
       const TagRange old = tags_of(tile, tags_);
       for (std::size_t tag = 0; tag < old.end; ++tag) {
-        std::copy_n(&(*tiles_[tile])[tag * groups_in(old) * group_floats], groups_in(old) * group_floats,
-                    &(*wider)[tag * groups_in(tags_of(tile, tags)) * group_floats]);
+        std::copy_n(&tiles_[tile][tag * groups_in(old) * group_floats], groups_in(old) * group_floats,
+                    &wider[tag * groups_in(tags_of(tile, tags)) * group_floats]);
       }
     }
     tiles_.resize(std::max(tiles_.size(), tile + 1));
@@ -98,7 +98,6 @@ void PairTables::add_pass(const BinnedRows& rows, double decay, const Parallel& 
   if_wide(parallel).for_each(tiles_.size(), [&](std::size_t job) {
     const std::size_t tile = tiles_.size() - 1 - job;  // The largest first, so that threads end together.
     const TagRange range = tags_of(tile, tags_);
-    take_back(tile);
     const OneHotTile one_hot(rows, tile);
     TileCounts counts(bins_);
     for (std::size_t tag = 0; tag < range.end; ++tag) {
@@ -115,15 +114,27 @@ void PairTables::add_pass(const BinnedRows& rows, double decay, const Parallel& 
   });
 }
 
-void PairTables::take_back(std::size_t tile) {
-  // Dropping the extra owner orders this thread after the borrower's last read, which a bare count does not.
-  const bool is_lent = std::shared_ptr(tiles_[tile]).use_count() > 2;
-  if (is_lent) tiles_[tile] = std::make_shared<AlignedVector<float>>(*tiles_[tile]);
-}
-
-void PairTables::persist(Archive& archive) {
-  archive(weight_, matrix_);
-  for (const auto& tile : tiles_) archive.borrow(*tile, tile);
+// For each tag, its tables against the tags up to itself, each table whole.
+void PairTables::store(Fields& field) {
+  field(1, weight_)(2, matrix_);
+  const std::size_t cells = group_table_floats(bins_) / group_size;
+  std::vector<float> tables;
+  for (std::size_t other = 0; other < tags_; ++other) {
+    tables.resize((other + 1) * cells);
+    const auto each_cell = [&](const auto& copy) {
+      for (std::size_t tag = 0; tag <= other; ++tag) {
+        float* const table = table_of(tag, other);
+        for (std::size_t cell = 0; cell < cells; ++cell)
+          copy(table[cell * group_size], tables[(tag * cells) + cell]);
+      }
+    };
+    field.bytes(3, std::span(tables).size_bytes(), [&](std::size_t size) {
+      Fields::require(size == std::span(tables).size_bytes());
+      if (!field.is_loading()) each_cell([](float counted, float& stored) { stored = counted; });
+      return tables.data();
+    });
+    if (field.is_loading()) each_cell([](float& counted, float stored) { counted = stored; });
+  }
 }
 
 void PairTables::mirror(std::size_t tile) {
@@ -145,7 +156,6 @@ void PairTables::recount(std::span<const std::size_t> tags, const BinnedRows& sa
   if (sample.rows == 0) return;
   const float gain = 1 / static_cast<float>(sample.rows);
   const RowPartition partition(sample, tags);
-  for (std::size_t tile = 0; tile < tiles_.size(); ++tile) take_back(tile);
   std::vector<bool> recounted(tags_);
   for (const std::size_t tag : tags) recounted[tag] = true;
 
@@ -179,7 +189,7 @@ double PairTables::count(std::size_t tag, std::size_t bin, std::size_t other_tag
     std::swap(bin, other_bin);
   }
   const std::size_t cell = ((bin * bins_) + other_bin) * group_size;
-  return weight_ * (*tiles_[other_tag / tile_size])[place(tag, other_tag) + cell];
+  return weight_ * tiles_[other_tag / tile_size][place(tag, other_tag) + cell];
 }
 
 const Parallel& PairTables::if_wide(const Parallel& parallel) const {

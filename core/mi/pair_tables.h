@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -38,14 +37,12 @@ class PairTables {
   double weight() const { return weight_; }
   double count(std::size_t tag, std::size_t bin, std::size_t other_tag, std::size_t other_bin) const;
 
-  // Saving lends the tiles instead of copying them. One that is still lent is copied when it next changes.
-  void persist(Archive& archive);
+  void store(Fields& field);
 
  private:
   void add_pass(const BinnedRows& rows, double decay, const Parallel& parallel);
-  void take_back(std::size_t tile);
   float* table_of(std::size_t tag, std::size_t other) {
-    return tiles_[other / tile_size]->data() + place(tag, other);
+    return &tiles_[other / tile_size][place(tag, other)];
   }
   void mirror(std::size_t tile);
   const Parallel& if_wide(const Parallel& parallel) const;
@@ -56,7 +53,7 @@ class PairTables {
   std::size_t bins_;
   Measure measure_;
   double weight_ = 0;
-  std::vector<std::shared_ptr<AlignedVector<float>>> tiles_;
+  std::vector<AlignedVector<float>> tiles_;
   Matrix matrix_;
 };
 

@@ -33,7 +33,7 @@ class PooledMi {
 
   const Matrix& matrix() const { return tables_.matrix(); }
 
-  void persist(Archive& archive) { archive(binning_, tables_, fits_); }
+  void store(Fields& field) { field(1, binning_)(2, tables_)(3, fits_); }
 
  private:
   // What a tag looked like when it was last binned.
@@ -41,7 +41,7 @@ class PooledMi {
     std::size_t values = 0;
     std::vector<double> occupancy;
 
-    void persist(Archive& archive) { archive(values, occupancy); }
+    void store(Fields& field) { field(1, values)(2, occupancy); }
   };
 
   std::vector<double> occupancy(std::size_t tag, double decay, std::span<const std::uint32_t> arriving) const;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -26,7 +26,7 @@ struct TagBins {
 
   static TagBins fit(std::span<const double> sorted, std::size_t bins);
 
-  void persist(Archive& archive) { archive(edges, levels, discrete); }
+  void store(Fields& field) { field(1, edges)(2, levels)(3, discrete); }
 };
 
 // The first `limit` distinct values.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/linalg/dense.h"
 #include "core/linalg/product.h"
-#include "core/rows/sorted_values.h"
 
 namespace mife {
 namespace {
@@ -21,11 +21,15 @@ double sum_of_squares(const Matrix& matrix) {
 Anchor::Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes)
     : rows_{.tags = sample.tags}, axes_(std::move(axes)), settled_scales_(std::move(scales)) {
   const std::size_t count = std::min(most_rows, sample.size());
-  for (std::size_t i = 0; i < count; ++i) rows_.append(sample.row(i * sample.size() / count));
+  std::vector<std::size_t> values(sample.tags);
+  rows_.values.reserve(count * sample.tags);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto row = sample.row(i * sample.size() / count);
+    rows_.append(row);
+    for (std::size_t tag = 0; tag < row.size(); ++tag) values[tag] += std::isfinite(row[tag]) ? 1 : 0;
+  }
   for (std::size_t tag = 0; tag < sample.tags; ++tag) {
-    const std::size_t values = std::ranges::count_if(column_of(rows_.view(), tag),
-                                                     [](double value) { return std::isfinite(value); });
-    if (!settled_scales_->of(tag).varies() || 8 * values < count) unknown_tags_.push_back(tag);
+    if (!settled_scales_->of(tag).varies() || 8 * values[tag] < count) unknown_tags_.push_back(tag);
   }
   follow(settled_scales_);
   vectors_ = product(scores_, loadings_of(axes_, *scales_));
@@ -46,11 +50,14 @@ Anchor::Alignment Anchor::align(const Matrix& axes, const std::shared_ptr<const 
 
 void Anchor::follow(const std::shared_ptr<const ScoreTable>& learned_scales) {
   learned_scales_ = learned_scales;
-  auto scales = std::make_shared<ScoreTable>(*settled_scales_);
-  for (const std::size_t tag : unknown_tags_) scales->set(tag, learned_scales->of(tag));
-  scales_ = std::move(scales);
-  scores_ = scales_->score(rows_.view());
-  learned_scores_ = learned_scales_->score(rows_.view());
+  std::shared_ptr<const ScoreTable> scales = settled_scales_;
+  if (learned_scales != settled_scales_) learned_scores_ = learned_scales->score(rows_.view());
+  if (learned_scales != settled_scales_ && !unknown_tags_.empty()) {
+    auto mixed = std::make_shared<ScoreTable>(*scales);
+    for (const std::size_t tag : unknown_tags_) mixed->set(tag, learned_scales->of(tag));
+    scales = std::move(mixed);
+  }
+  if (std::exchange(scales_, scales) != scales) scores_ = scales_->score(rows_.view());
 }
 
 // The axes count for as much as one row. That decides the directions in which the rows do not vary.
@@ -71,16 +78,13 @@ void Anchor::grow(std::size_t tags) {
   for (std::size_t tag = rows_.tags; tag < tags; ++tag) unknown_tags_.push_back(tag);
   rows_.insert_columns(rows_.tags, tags - rows_.tags);
   axes_.widen(tags);
-  auto scales = std::make_shared<ScoreTable>(*settled_scales_);
-  scales->grow(tags);
-  settled_scales_ = std::move(scales);
+  settled_scales_ = grown(settled_scales_, tags);
   follow(settled_scales_);
 }
 
-void Anchor::persist(Archive& archive) {
-  archive(rows_, axes_, unknown_tags_, vectors_);
-  archive.maybe(settled_scales_, std::make_shared<ScoreTable>);
-  if (archive.is_loading()) follow(settled_scales_);
+void Anchor::store(Fields& field) {
+  field(1, rows_)(2, axes_)(3, unknown_tags_)(4, vectors_)(5, settled_scales_);
+  if (field.is_loading()) follow(settled_scales_);
 }
 
 }  // namespace mife

@@ -33,7 +33,7 @@ class Anchor {
   RowsView rows() const { return rows_.view(); }
 
   void grow(std::size_t tags);
-  void persist(Archive& archive);
+  void store(Fields& field);
 
  private:
   void follow(const std::shared_ptr<const ScoreTable>& learned_scales);

@@ -34,9 +34,9 @@ class DependenceProbe {
 
   void grow(std::size_t tags);
 
-  void persist(Archive& archive) {
-    archive(least_rows_, rows_, last_fresh_, has_moved_, rows_seen_, usual_fresh_share_, rows_are_spent_,
-            dependent_pair_, draws_);
+  void store(Fields& field) {
+    field(1, least_rows_)(2, rows_)(3, last_fresh_)(4, has_moved_)(5, rows_seen_)(6, usual_fresh_share_)(
+        7, rows_are_spent_)(8, dependent_pair_)(9, draws_);
   }
 
  private:
@@ -51,7 +51,8 @@ class DependenceProbe {
   std::uint64_t rows_seen_ = 0;  // Since `rows_` was last emptied.
   double usual_fresh_share_ = 0;
   bool rows_are_spent_ = false;
-  std::vector<std::size_t> dependent_pair_;  // The pair that showed it last time, which nearly always will again.
+  std::vector<std::size_t>
+      dependent_pair_;  // The pair that showed it last time, which nearly always will again.
   std::uint64_t draws_ = 0;
 };
 

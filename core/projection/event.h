@@ -12,9 +12,7 @@
 namespace mife {
 
 // Closes the open rows and the open window, as at the end of a file.
-struct Flush {
-  void persist(Archive& /*archive*/) {}
-};
+struct Flush {};
 
 // New settings that the model can take as it stands.
 struct Retune {
@@ -22,17 +20,14 @@ struct Retune {
   AssemblySettings assembly;
   std::shared_ptr<const SavedModel> model;  // If it is another than before, the stream is frozen on it.
 
-  void persist(Archive& archive) {
-    archive(settings, assembly);
-    archive.maybe(model, std::make_shared<SavedModel>);
-  }
+  void store(Fields& field) { field(1, settings)(2, assembly)(3, model); }
 };
 
 // Forgets the model, and begins a new epoch. Row numbers go on.
 struct Restart {
   StreamDefinition definition;
 
-  void persist(Archive& archive) { archive(definition); }
+  void store(Fields& field) { field(1, definition); }
 };
 
 // More columns, which join the model at the window's edge.
@@ -40,7 +35,7 @@ struct NewTags {
   std::size_t first_column = 0;
   std::vector<std::string> names;
 
-  void persist(Archive& archive) { archive(first_column, names); }
+  void store(Fields& field) { field(1, first_column)(2, names); }
 };
 
 // An operator's choice of the model that is published.
@@ -51,10 +46,7 @@ struct ModelCommand {
   std::uint64_t version = 0;                // For `use`,
   std::shared_ptr<const SavedModel> saved;  // unless this is given.
 
-  void persist(Archive& archive) {
-    archive(kind, version);
-    archive.maybe(saved, std::make_shared<SavedModel>);
-  }
+  void store(Fields& field) { field(1, kind)(2, version)(3, saved); }
 };
 
 // A stream's vectors are a function of its events and their order, and of nothing else.

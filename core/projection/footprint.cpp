@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/mi/pair_tables.h"
+#include "core/methods/projection_method.h"
 
 namespace mife {
 namespace {
@@ -27,9 +27,7 @@ std::size_t model_bytes(std::size_t tags, const ModelSettings& settings) {
   constexpr std::size_t history_bytes_per_tag = 20'000;
   // The open window and the probe's copy of it, with room to grow, and the kernel's codes and offsets.
   constexpr std::size_t bytes_per_window_cell = 32;
-  const bool counts_pairs = settings.method == Method::mi || settings.method == Method::mipca;
-  const std::size_t two_matrices = 2 * tags * round_up(tags, group_size) * sizeof(float);
-  return (counts_pairs ? PairTables::bytes_needed(tags, settings.bins) : two_matrices) +
+  return ProjectionMethod::make(settings)->bytes_needed(tags) +
          (round_up(tags, group_size) *
           (sample_bytes_per_tag + history_bytes_per_tag + (settings.window * bytes_per_window_cell)));
 }
@@ -40,7 +38,7 @@ std::optional<std::string> memory_refusal(std::size_t tags, const ModelSettings&
     return fmt::format("{} tags are more than the limit of {}. Split them over several streams", tags,
                        max_tags);
   }
-  const std::size_t free_bytes = budget.total_bytes - std::min(budget.total_bytes, budget.used_bytes);
+  const std::size_t free_bytes = budget.free_bytes();
   const std::size_t needed = model_bytes(tags, settings);
   if (needed <= free_bytes) return std::nullopt;
   return fmt::format("{} tags at {} bins need {}, and {} of the memory budget of {} is free. {}", tags,

@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/dimension/intrinsic_dimension.h"
 #include "core/linalg/product.h"
 #include "core/scores/explained_variance.h"
 
 namespace mife {
 namespace {
-
-// Eigenvalues closer than this count as tied. Tags that depend on nothing all have one near 1, and
-// without a preference noise would swap them in and out of the vectors from window to window.
-constexpr float tie_margin = 0.05F;
 
 ModelSettings with_memory_for(Learner::Input input, ModelSettings settings) {
   if (input == Learner::Input::whole_file) settings.memory = settings.memory.value_or(max_memory_rows);
@@ -28,45 +23,26 @@ Matrix with_largest_entries_positive(Matrix axes) {
   return axes;
 }
 
-double trace(const Matrix& matrix) {
-  double sum = 0;
-  for (std::size_t i = 0; i < matrix.rows(); ++i) sum += matrix(i, i);
-  return sum;
-}
-
-std::size_t intrinsic_width(RowsView sample, const Parallel& parallel) {
-  try {
-    const double dimension = intrinsic_dimension(sample, DimensionMethod::adlpca, parallel).dimension;
-    return std::clamp<std::size_t>(std::lround(dimension), 1, sample.tags);
-  } catch (const TooFewRows&) {
-    return 1;  // Such a start is not real data, so a live stream will choose again.
-  }
-}
-
 }  // namespace
 
-Learner::Learner(std::size_t tags, const ModelSettings& settings, const Parallel& parallel, Input input)
+Learner::Learner(const ModelSettings& settings, const Parallel& parallel, Input input)
     : settings_(with_memory_for(input, settings)),
-      parallel_(parallel),
-      input_(input),
-      sample_(tags, settings_.sample_rows()),
-      intake_(ProjectionMethod::make(tags, settings, parallel)),
-      scales_(std::make_shared<ScoreTable>(tags)),
-      sample_scores_(0, tags),
-      stale_slots_(history_sample_rows),
-      stale_groups_(divide_up(tags, group_size)) {}
+      sample_(0, settings_.sample_rows()),
+      method_(ProjectionMethod::make(settings, parallel, input)),
+      scales_(std::make_shared<ScoreTable>()),
+      stale_slots_(history_sample_rows) {}
 
 void Learner::learn(RowsView window) {
+  if (window.tags > scales_->tags()) grow(window.tags);
   const double decay = settings_.decay(window.size());
   const HistorySample::Draw draw = sample_.draw(window, decay);
-  set_scales(intake_->add(sample_, draw, decay));
+  set_scales(method_->add(sample_, draw, decay));
   sample_.take(draw);
   for (const auto& pick : draw.picks) stale_slots_[pick.slot] = true;
-  if (settings_.method == Method::mife)
-    update_whitened_axes(static_cast<double>(window.size()) / draw.weight);
+  method_->update_axes(static_cast<double>(window.size()) / draw.weight, history());
 }
 
-void Learner::set_scales(std::vector<ProjectionMethod::NewScale> changed) {
+void Learner::set_scales(std::vector<NewScale> changed) {
   if (changed.empty()) return;
   auto scales = std::make_shared<ScoreTable>(*scales_);
   for (auto& [tag, scale] : changed) {
@@ -76,71 +52,18 @@ void Learner::set_scales(std::vector<ProjectionMethod::NewScale> changed) {
   scales_ = std::move(scales);
 }
 
-void Learner::update_whitened_axes(double share) {
-  if (trace(matrix()) == 0) return;  // A window in which nothing moves would only stretch the axes.
-  if (whitened_) {
-    whitened_->update(matrix(), share);
-  } else {
-    whitened_ = std::make_unique<WhitenedAxes>(choose_eigenpairs());
-  }
+ProjectionMethod::History Learner::history() {
+  return {settings_, sample(), [this](const Matrix& axes) {
+            return explained_variance(sample_scores(), product(sample_scores(), loadings_of(axes, *scales_)));
+          }};
 }
 
 Matrix Learner::axes(std::size_t count, const Matrix& preferred) {
-  if (!whitened_) return with_largest_entries_positive(eigenpairs(count, preferred).vectors);
-  Matrix axes = input_ == Input::live ? whitened_->whitened() : whitened_->axes();
-  axes.resize_rows(count);
-  return with_largest_entries_positive(std::move(axes));
+  return with_largest_entries_positive(method_->axes(count, preferred));
 }
 
 Matrix Learner::choose_axes() {
-  return whitened_ ? axes(whitened_->axes().rows())
-                   : with_largest_entries_positive(choose_eigenpairs().vectors);
-}
-
-Eigenpairs Learner::eigenpairs(std::size_t count, const Matrix& preferred) {
-  const Matrix preferred_columns(preferred.transposed());
-  const auto apply = [&](MatrixView rows) {
-    Matrix image = product(rows, matrix(), parallel_);
-    if (preferred.rows() == 0) return image;
-    Matrix overlap = product(rows, preferred_columns);
-    overlap.scale(tie_margin);
-    add_product(overlap, preferred, image);
-    return image;
-  };
-  Eigenpairs pairs = solver_.solve({matrix().rows(), apply}, std::min(count, matrix().rows()));
-  // The vectors have their width even while fewer tags than that have come.
-  pairs.values.resize(count);
-  pairs.vectors.resize_rows(count);
-  return pairs;
-}
-
-Eigenpairs Learner::choose_eigenpairs() {
-  using Rule = Components::Rule;
-  if (settings_.components.rule == Rule::fixed) return eigenpairs(settings_.components.count);
-  if (settings_.components.rule == Rule::intrinsic) return eigenpairs(intrinsic_width(sample(), parallel_));
-  Eigenpairs pairs = eigenpairs(std::min(max_automatic_components, scales_->tags()));
-  const std::vector<double> held = explained_shares(pairs);
-  const auto enough = std::ranges::find_if(held, [&](double share) { return share >= settings_.retain; });
-  pairs.values.resize(std::min<std::size_t>(held.size(), enough - held.begin() + 1));
-  pairs.vectors.resize_rows(pairs.values.size());
-  return pairs;
-}
-
-std::vector<double> Learner::explained_shares(const Eigenpairs& candidates) {
-  if (settings_.method == Method::mi || settings_.method == Method::mipca) {
-    return explained_variance(sample_scores(),
-                         product(sample_scores(), loadings_of(candidates.vectors, *scales_)));
-  }
-  // For `pca` the eigenvalues are the variances, and for `mife` this is the paper's rule.
-  constexpr double rounding = 1e-6;
-  const double total = trace(matrix());
-  std::vector<double> shares;
-  double sum = 0;
-  for (const float value : candidates.values) {
-    sum += value;
-    shares.push_back(total > 0 ? (sum / total) + rounding : 1);
-  }
-  return shares;
+  return with_largest_entries_positive(method_->choose_axes(history()));
 }
 
 Model Learner::model(const Matrix& axes) {
@@ -162,12 +85,9 @@ const Matrix& Learner::sample_scores() {
 }
 
 void Learner::grow(std::size_t tags) {
-  sample_.insert_columns(scales_->tags(), tags - scales_->tags());
-  intake_->grow(tags);
-  if (whitened_) whitened_->grow(tags);
-  auto scales = std::make_shared<ScoreTable>(*scales_);
-  scales->grow(tags);
-  scales_ = std::move(scales);
+  sample_.insert_columns(sample().tags, tags - sample().tags);
+  method_->grow(tags);
+  scales_ = grown(scales_, tags);
   sample_scores_ = Matrix(0, tags);
   stale_groups_.assign(divide_up(tags, group_size), true);
 }
@@ -177,11 +97,10 @@ void Learner::retune(const ModelSettings& settings) {
   sample_.set_capacity(settings.sample_rows());
 }
 
-void Learner::persist(Archive& archive) {
-  archive(sample_, *intake_, solver_);
-  archive.maybe(scales_, std::make_shared<ScoreTable>);
-  archive.maybe(whitened_, std::make_unique<WhitenedAxes>);
-  if (archive.is_loading()) stale_groups_.assign(stale_groups_.size(), true);
+void Learner::store(Fields& field) {
+  field(1, sample_);
+  if (field.is_loading()) grow(sample().tags);
+  field(2, *method_)(3, scales_);
 }
 
 }  // namespace mife

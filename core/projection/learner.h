@@ -1,13 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <vector>
 
-#include "core/linalg/eigensolver.h"
 #include "core/methods/projection_method.h"
-#include "core/methods/whitened_axes.h"
 #include "core/projection/model.h"
 
 namespace mife {
@@ -16,10 +13,10 @@ namespace mife {
 class Learner {
  public:
   // A whole file is learned without forgetting, unless the settings give a memory.
-  enum class Input : std::uint8_t { live, whole_file };
+  using Input = ProjectionMethod::Input;
 
-  Learner(std::size_t tags, const ModelSettings& settings, const Parallel& parallel,
-          Input input = Input::live);
+  // It takes its tags from its first window, and little memory before that.
+  Learner(const ModelSettings& settings, const Parallel& parallel, Input input = Input::live);
 
   void learn(RowsView window);
 
@@ -27,36 +24,31 @@ class Learner {
   // equal, directions in the span of `preferred` come first.
   Matrix axes(std::size_t count, const Matrix& preferred = {});
 
-  // As many axes as the settings ask for. It fixes the width for good where the method needs that.
+  // As many axes as the settings ask for.
   Matrix choose_axes();
 
   // The model on these axes, with the history sample as its usual rows.
   Model model(const Matrix& axes);
 
-  const Matrix& matrix() const { return intake_->matrix(); }
+  bool is_empty() const { return sample().empty(); }
+  bool can_change_width() const { return method_->can_change_width(); }
+  const Matrix& matrix() const { return method_->matrix(); }
   RowsView sample() const { return sample_.rows(); }
   const std::shared_ptr<const ScoreTable>& scales() const { return scales_; }
 
   void grow(std::size_t tags);
   void retune(const ModelSettings& settings);
-  void persist(Archive& archive);
+  void store(Fields& field);
 
  private:
-  void set_scales(std::vector<ProjectionMethod::NewScale> changed);
-  void update_whitened_axes(double share);
-  Eigenpairs eigenpairs(std::size_t count, const Matrix& preferred = {});
-  Eigenpairs choose_eigenpairs();
-  std::vector<double> explained_shares(const Eigenpairs& candidates);
+  void set_scales(std::vector<NewScale> changed);
+  ProjectionMethod::History history();
   const Matrix& sample_scores();
 
   ModelSettings settings_;
-  const Parallel& parallel_;
-  Input input_;
   HistorySample sample_;
-  std::unique_ptr<ProjectionMethod> intake_;
+  std::unique_ptr<ProjectionMethod> method_;
   std::shared_ptr<const ScoreTable> scales_;  // Replaced, never changed: published models share it.
-  Eigensolver solver_;
-  std::unique_ptr<WhitenedAxes> whitened_;  // Method `mife`, from the first window in which a tag varies.
 
   Matrix sample_scores_;  // Brought up to date only when asked for, in these slots and groups of tags.
   std::vector<bool> stale_slots_;

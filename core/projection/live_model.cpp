@@ -1,36 +1,51 @@
 #include "core/projection/live_model.h"
 
-#include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "core/linalg/product.h"
 
 namespace mife {
+namespace {
 
 using Verdict = DependenceProbe::Verdict;
+using Provisional = ModelLife::Provisional;
+using Following = ModelLife::Following;
+using DriftLevel = ModelLife::DriftLevel;
+
+Provisional::Rest rest_after(Verdict verdict, Provisional::Rest before) {
+  if (verdict == Verdict::independent) return Provisional::Rest::ongoing;
+  return verdict == Verdict::stale ? std::max(before, Provisional::Rest::learned) : before;
+}
+
+// Only dependence ends a rest.
+Following::Plant plant_after(Verdict verdict, Following::Plant before) {
+  using enum Following::Plant;
+  if (verdict == Verdict::independent || (before == at_rest && verdict != Verdict::dependent)) return at_rest;
+  return verdict == Verdict::stale ? stale : running;
+}
+
+}  // namespace
 
 LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Parallel& parallel,
                      const ModelStatus& from)
-    : tags_(tags), settings_(settings), parallel_(parallel), probe_(tags, settings.window), status_(from) {}
+    : tags_(tags),
+      settings_(settings),
+      parallel_(parallel),
+      learner_(settings, parallel),
+      probe_(tags, settings.window),
+      versions_(from.versions),
+      epoch_(from.epoch) {}
 
 void LiveModel::learn(RowsView window, const std::vector<std::size_t>& left_out) {
   if (window.tags > tags_) grow(window.tags);
   left_out_ = left_out;
-  if (!published_) {
-    start(window);
-  } else if (status_.frozen) {
-    learn_beside(window);
-  } else if (!learner_) {
-    relearn_from(window);
-  } else if (phase_ == Phase::provisional) {
-    await_real_data(window);
-  } else if (phase_ == Phase::following) {
-    follow(window);
-  } else {
-    follow_anchor(window);
-  }
-  status_.provisional = phase_ == Phase::provisional;
+  if (is_warming_up()) return start(window);
+  if (life_.is_frozen) return learn_beside(window);
+  if (learner_.is_empty()) return relearn_from(window);
+  if (auto* stage = std::get_if<Provisional>(&life_.stage)) return await_real_data(*stage, window);
+  if (auto* stage = std::get_if<Following>(&life_.stage)) return follow(*stage, window);
+  follow_anchor(window);
 }
 
 void LiveModel::grow(std::size_t tags) {
@@ -39,118 +54,116 @@ void LiveModel::grow(std::size_t tags) {
   tags_ = tags;
   probe_.grow(tags);
   axes_.widen(tags);
-  if (learner_) learner_->grow(tags);
-  if (anchor_) anchor_->grow(tags);
+  if (!learner_.is_empty()) learner_.grow(tags);
+  if (auto* stage = std::get_if<ModelLife::Anchored>(&life_.stage)) stage->anchor.grow(tags);
 }
 
 void LiveModel::start(RowsView window) {
   relearn_from(window);
   probe_ = DependenceProbe(tags_, settings_.window);
-  const Verdict verdict = probe_.observe(window, learner_->matrix());
-  phase_ = verdict == Verdict::dependent ? Phase::following : Phase::provisional;
-  at_rest_ = verdict == Verdict::independent;
-  has_rested_ = at_rest_ || verdict == Verdict::stale;
-  begin_epoch(learner_->choose_axes());
-  count_towards_settling(verdict, window.size());
+  const Verdict verdict = probe_.observe(window, learner_.matrix());
+  begin_epoch(learner_.choose_axes());
+  ModelLife::Progress& progress = verdict == Verdict::dependent
+                                      ? life_.stage.emplace<Following>().progress
+                                      : life_.stage.emplace<Provisional>(rest_after(verdict, {})).progress;
+  count_towards_settling(progress, verdict, window.size());
 }
 
-void LiveModel::await_real_data(RowsView window) {
-  learner_->learn(window);
-  const Verdict verdict = probe_.observe(window, learner_->matrix());
-  has_rested_ = has_rested_ || verdict == Verdict::independent || verdict == Verdict::stale;
-  at_rest_ = at_rest_ || verdict == Verdict::independent;
+void LiveModel::await_real_data(Provisional stage, RowsView window) {
+  using enum Provisional::Rest;
+  learner_.learn(window);
+  const Verdict verdict = probe_.observe(window, learner_.matrix());
   // The rows in which a plant starts up are still partly at rest, so the next ones are awaited.
-  if (verdict != Verdict::dependent || std::exchange(at_rest_, false)) {
-    publish_aligned();
-    return;
+  if (verdict != Verdict::dependent || stage.rest == ongoing) {
+    stage.rest = verdict == Verdict::dependent ? learned : rest_after(verdict, stage.rest);
+    life_.stage = stage;
+    return publish_aligned();
   }
-  phase_ = Phase::following;
-  if (chooses_width() || has_rested_) relearn_from(probe_.rows());
+  if (chooses_width() || stage.rest == learned) relearn_from(probe_.rows());
   if (chooses_width()) {
-    begin_epoch(learner_->choose_axes());
+    begin_epoch(learner_.choose_axes());
+    stage.progress = {};
   } else {
     publish_aligned();
   }
-  count_towards_settling(verdict, probe_.rows().size());
+  count_towards_settling(life_.stage.emplace<Following>(Following::Plant::running, stage.progress).progress,
+                         verdict, probe_.rows().size());
 }
 
-void LiveModel::follow(RowsView window) {
-  const Verdict verdict = probe_.observe(window, learner_->matrix());
+void LiveModel::follow(Following& stage, RowsView window) {
+  const Verdict verdict = probe_.observe(window, learner_.matrix());
   // A width chosen while nearly all tags stood still was chosen at rest, whatever the few others did.
   constexpr std::size_t start_up = 4;
   if (chooses_width() && probe_.tags_moved() > start_up * tags_behind_width_) {
-    phase_ = Phase::provisional;
-    at_rest_ = false;
+    life_.stage = Provisional{Provisional::Rest::learned, stage.progress};
     return;
   }
-  status_.withheld = is_stopped(verdict);
-  if (!status_.withheld) {
-    learner_->learn(window);
+  // A stop that was learned before settling would end up in the anchor, and pass for normal running.
+  stage.plant = plant_after(verdict, stage.plant);
+  if (stage.plant == Following::Plant::running) {
+    learner_.learn(window);
     publish_aligned();
   }
-  count_towards_settling(verdict, window.size());
+  count_towards_settling(stage.progress, verdict, window.size());
 }
 
-// A stop that was learned before settling would end up in the anchor, and pass for normal running.
-bool LiveModel::is_stopped(Verdict verdict) {
-  if (verdict == Verdict::independent || verdict == Verdict::dependent)
-    at_rest_ = verdict == Verdict::independent;
-  return at_rest_ || verdict == Verdict::stale;
-}
-
-void LiveModel::count_towards_settling(Verdict verdict, std::size_t rows) {
+void LiveModel::count_towards_settling(ModelLife::Progress& progress, Verdict verdict, std::size_t rows) {
   if (verdict == Verdict::stale) return;
-  undecided_rows_ += rows;
-  if (verdict == Verdict::independent) undecided_rows_ = 0;
+  progress.undecided_rows = verdict == Verdict::independent ? 0 : progress.undecided_rows + rows;
   if (verdict != Verdict::dependent) return;
-  dependent_rows_ += std::exchange(undecided_rows_, 0);
-  if (dependent_rows_ < settings_.settle.value_or(settings_.memory_rows())) return;
-  anchor_ = std::make_unique<Anchor>(learner_->sample(), learner_->scales(), axes_);
-  is_anchor_firm_ = true;
+  progress.dependent_rows += std::exchange(progress.undecided_rows, 0);
+  if (progress.dependent_rows < settings_.settle.value_or(settings_.memory_rows())) return;
+  life_.stage = ModelLife::Anchored{{learner_.sample(), learner_.scales(), axes_}};
   probe_ = DependenceProbe(tags_, settings_.window);
-  phase_ = Phase::settled;
-  status_.settled = true;
 }
 
 void LiveModel::follow_anchor(RowsView window) {
-  learner_->learn(window);
+  learner_.learn(window);
   const Anchor::Alignment alignment = measure_drift();
-  // Within half of it from the anchor, any two published models are within `max_drift` of each other.
-  status_.withheld = !is_anchor_firm_ || status_.drifted || alignment.axes_drift > settings_.max_drift / 2;
-  if (!status_.withheld) {
-    publish(anchor_->model(alignment.axes), alignment.axes);
-  } else if (status_.drifted && settings_.on_drift == OnDrift::new_epoch) {
+  const auto* stage = std::get_if<ModelLife::Anchored>(&life_.stage);
+  if (life_.drift_level == DriftLevel::past_limit) {
+    if (settings_.on_drift != OnDrift::new_epoch) return;
     // From nothing, or the old state would fade out of the new epoch and make that drift in turn.
     kept_width_ = axes_.rows();
     start(window);
+  } else if (stage == nullptr || alignment.axes_drift > settings_.max_drift / 2) {
+    // Within half of it from the anchor, any two published models are within `max_drift` of each other.
+    life_.drift_level = DriftLevel::withheld;
+  } else {
+    publish(stage->anchor.model(alignment.axes), alignment.axes);
   }
 }
 
 void LiveModel::learn_beside(RowsView window) {
-  if (!learner_) {
+  auto* stage = std::get_if<Following>(&life_.stage);
+  if (learner_.is_empty()) {
     relearn_from(window);
-  } else if (phase_ != Phase::following || !is_stopped(probe_.observe(window, learner_->matrix()))) {
-    learner_->learn(window);
+  } else {
+    if (stage != nullptr) stage->plant = plant_after(probe_.observe(window, learner_.matrix()), stage->plant);
+    if (stage == nullptr || stage->plant == Following::Plant::running) learner_.learn(window);
   }
   measure_drift();
-  status_.withheld = false;
 }
 
 Anchor::Alignment LiveModel::measure_drift() {
-  if (!is_anchor_firm_) anchor_to_published();
-  Anchor::Alignment alignment =
-      anchor_->align(learner_->axes(axes_.rows(), anchor_->axes()), learner_->scales());
-  status_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
+  auto* anchored = std::get_if<ModelLife::Anchored>(&life_.stage);
+  // With no anchor of its own, the published model is compared on the history as it is now.
+  Anchor trial =
+      anchored != nullptr ? Anchor() : Anchor(learner_.sample(), grown(published_->scales(), tags_), axes_);
+  Anchor& anchor = anchored != nullptr ? anchored->anchor : trial;
+  Anchor::Alignment alignment = anchor.align(learner_.axes(axes_.rows(), anchor.axes()), learner_.scales());
+  life_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
   // A few rows say little about the plant.
   const bool is_informed =
-      is_anchor_firm_ || anchor_->rows().size() >= std::min(Anchor::most_rows, settings_.sample_rows());
-  status_.drifted = is_informed && status_.drift > settings_.max_drift;
-  if (!is_anchor_firm_ && status_.settled)
-    is_anchor_firm_ = is_informed && !status_.drifted && suits_published(*anchor_);
+      anchored != nullptr || anchor.rows().size() >= std::min(Anchor::most_rows, settings_.sample_rows());
+  const bool has_drifted = is_informed && life_.drift > settings_.max_drift;
+  life_.drift_level = has_drifted ? DriftLevel::past_limit : DriftLevel::close;
+  if (life_.is<ModelLife::Imported>() && is_informed && !has_drifted && suits_published(trial))
+    life_.stage = ModelLife::Anchored{std::move(trial)};
   return alignment;
 }
 
-// A saved model holds no rows, so the stream's own become its anchor. Those of a fault would pass for normal.
+// The rows of a fault must not become the anchor, or they would pass for normal.
 bool LiveModel::suits_published(const Anchor& anchor) const {
   constexpr double highest_usual_residual = 1.3;
   const std::vector<float> residual = published_->project(anchor.rows()).residual;
@@ -158,56 +171,47 @@ bool LiveModel::suits_published(const Anchor& anchor) const {
          highest_usual_residual * static_cast<double>(residual.size());
 }
 
-void LiveModel::anchor_to_published() {
-  auto scales = std::make_shared<ScoreTable>(*published_->scales());
-  scales->grow(tags_);
-  anchor_ = std::make_unique<Anchor>(learner_->sample(), std::move(scales), axes_);
-}
-
 void LiveModel::thaw() {
-  status_.frozen = false;
-  if (status_.settled) return;
-  anchor_.reset();
-  status_.drift = 0;
-  status_.drifted = false;
+  life_.is_frozen = false;
+  if (!life_.is_settled()) life_ = {std::move(life_.stage)};
 }
 
 void LiveModel::use(std::shared_ptr<const Model> model, std::optional<std::uint64_t> version,
                     bool is_of_this_epoch) {
   if (model->tags() > tags_) grow(model->tags());
   if (!is_of_this_epoch) {
-    clear_epoch();
-    phase_ = Phase::settled;
-    status_.settled = true;
-    status_.provisional = false;
+    end_epoch();
+    life_.stage = ModelLife::Imported();
   }
   if (model->width() != axes_.rows()) {
     kept_width_ = model->width();
-    if (settings_.method == Method::mife) learner_.reset();  // Its width is set for good in the first window.
+    if (!learner_.can_change_width()) forget();
   }
   published_ = std::move(model);
   axes_ = Matrix(published_->loadings().transposed());
   axes_.widen(tags_);
-  status_.version = version ? *version : ++status_.versions;
-  status_.width = published_->width();
+  version_ = version ? *version : ++versions_;
   freeze();
 }
 
 void LiveModel::accept() {
-  begin_epoch(learner_->axes(axes_.rows()));
-  if (phase_ == Phase::provisional) return;
+  const auto* provisional = std::get_if<Provisional>(&life_.stage);
+  const auto rest = provisional != nullptr ? std::optional(provisional->rest) : std::nullopt;
+  begin_epoch(learner_.axes(axes_.rows()));
+  if (rest) {
+    life_.stage = Provisional{*rest};
+    return;
+  }
   // As for a new epoch on drift: the old plant's rows would end up in the next anchor.
-  learner_.reset();
   kept_width_ = axes_.rows();
-  phase_ = Phase::following;
-  status_.provisional = at_rest_ = false;
+  forget();
+  life_.stage = Following();
 }
 
 void LiveModel::reset() {
-  clear_epoch();
-  learner_.reset();
-  published_.reset();
+  end_epoch();
   kept_width_.reset();
+  forget();
   axes_ = {};
 }
 
@@ -218,49 +222,59 @@ ModelSettings LiveModel::learner_settings() const {
 }
 
 void LiveModel::relearn_from(RowsView rows) {
-  learner_.reset();  // First, so that two sets of tables never stand side by side.
-  learner_ = std::make_unique<Learner>(tags_, learner_settings(), parallel_);
-  learner_->learn(rows);
+  forget();
+  learner_.learn(rows);
 }
 
-void LiveModel::clear_epoch() {
-  status_ = {.versions = status_.versions, .epoch = status_.epoch + (published_ ? 1 : 0)};
-  anchor_.reset();
-  is_anchor_firm_ = false;
-  undecided_rows_ = dependent_rows_ = 0;
+void LiveModel::end_epoch() {
+  epoch_ += is_warming_up() ? 0 : 1;
+  life_ = {};
+  published_.reset();
+  version_ = 0;
 }
 
+// The caller then says in which stage.
 void LiveModel::begin_epoch(const Matrix& axes) {
-  clear_epoch();
-  status_.width = axes.rows();
+  end_epoch();
   tags_behind_width_ = probe_.tags_moved();
-  publish(learner_->model(axes), axes);
+  publish(learner_.model(axes), axes);
 }
 
 void LiveModel::publish_aligned() {
-  const Matrix learned = learner_->axes(axes_.rows());
+  const Matrix learned = learner_.axes(axes_.rows());
   const Matrix axes = product(nearest_rotation(product(axes_, learned.transposed())), learned);
-  publish(learner_->model(axes), axes);
+  publish(learner_.model(axes), axes);
 }
 
 void LiveModel::publish(Model model, const Matrix& axes) {
   model.leave_out(left_out_);
   published_ = std::make_shared<const Model>(std::move(model));
   axes_ = axes;
-  status_.version = ++status_.versions;
+  version_ = ++versions_;
+}
+
+ModelStatus LiveModel::status() const {
+  return {.version = version_,
+          .versions = versions_,
+          .epoch = epoch_,
+          .width = axes_.rows(),
+          .provisional = life_.is<ModelLife::WarmingUp, Provisional>(),
+          .settled = life_.is_settled(),
+          .frozen = life_.is_frozen,
+          .withheld = life_.is_withholding(),
+          .drifted = life_.drift_level == DriftLevel::past_limit,
+          .drift = life_.drift};
 }
 
 void LiveModel::retune(const ModelSettings& settings) {
   settings_ = settings;
-  if (learner_) learner_->retune(learner_settings());
+  learner_.retune(learner_settings());
 }
 
-void LiveModel::persist(Archive& archive) {
-  archive(tags_, settings_, probe_, phase_, at_rest_, has_rested_, tags_behind_width_, undecided_rows_,
-          dependent_rows_, kept_width_, is_anchor_firm_, axes_, left_out_, status_);
-  archive.maybe(learner_, [this] { return std::make_unique<Learner>(tags_, learner_settings(), parallel_); });
-  archive.maybe(anchor_, std::make_unique<Anchor>);
-  archive.maybe(published_, std::make_shared<Model>);
+void LiveModel::store(Fields& field) {
+  field(1, tags_)(2, settings_)(3, probe_)(4, tags_behind_width_)(5, kept_width_)(6, axes_)(7, left_out_);
+  if (field.is_loading()) forget();
+  field(8, version_)(9, versions_)(10, epoch_)(11, learner_)(12, life_)(13, published_);
 }
 
 }  // namespace mife

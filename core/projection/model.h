@@ -7,8 +7,8 @@
 
 #include "core/linalg/matrix.h"
 #include "core/projection/residual_model.h"
-#include "core/scores/score_table.h"
 #include "core/projection/vector_batch.h"
+#include "core/scores/score_table.h"
 #include "core/support/parallel.h"
 
 namespace mife {
@@ -58,10 +58,7 @@ class Model {
 
   bool operator==(const Model& other) const;
 
-  void persist(Archive& archive) {
-    archive.maybe(scales_, std::make_shared<ScoreTable>);
-    archive(loadings_, residual_, left_out_);
-  }
+  void store(Fields& field) { field(1, scales_)(2, loadings_)(3, residual_)(4, left_out_); }
 
  private:
   std::shared_ptr<const ScoreTable> scales_;

@@ -4,8 +4,6 @@
 
 namespace mife {
 
-using Input = StreamDefinition::Input;
-
 Pipeline::Pipeline(StreamDefinition definition, const Parallel& parallel)
     : definition_(std::move(definition)), parallel_(parallel) {
   start({}, 0);
@@ -15,16 +13,16 @@ void Pipeline::start(const ModelStatus& from, std::uint64_t first_row) {
   assembler_ = RowAssembler(definition_.columns.size(), definition_.assembly);
   rates_ = {};
   rates_.find(definition_.counters, definition_.columns);
-  windows_.reset();
-  windows_ = std::make_unique<Windows>(definition_.tag_count(), definition_.label.has_value(),
-                                       definition_.settings, parallel_, from, first_row);
+  control_ = std::make_unique<ModelControl>(
+      LiveModel(definition_.tag_count(), definition_.settings, parallel_, from));
+  windows_ = std::make_unique<Windows>(definition_, *control_, parallel_, first_row);
   if (definition_.model) take(ModelCommand{ModelCommand::Kind::use, 0, definition_.model}, {});
 }
 
-void Pipeline::persist(Archive& archive) {
-  archive(definition_);
-  if (archive.is_loading()) start({}, 0);
-  archive(assembler_, rates_, *windows_);
+void Pipeline::store(Fields& field) {
+  field(1, definition_);
+  if (field.is_loading()) start({}, 0);
+  field(2, assembler_)(3, rates_)(4, *control_)(5, *windows_);
 }
 
 std::vector<std::string> Pipeline::totalisers() const {
@@ -45,14 +43,14 @@ void Pipeline::apply(const Event& event, const Sink& sink) {
 }
 
 void Pipeline::take(const RowBatch& batch, const Sink& sink) {
-  definition_.input = Input::rows;
+  definition_.input = StreamDefinition::Input::rows;
   // Wider rows mean that the event with their tags' names was lost to damage.
   if (batch.tags > definition_.columns.size()) take(NewTags{batch.tags}, sink);
   take_rows(batch, sink);
 }
 
 void Pipeline::take(const Readings& readings, const Sink& sink) {
-  definition_.input = Input::readings;
+  definition_.input = StreamDefinition::Input::readings;
   assembler_.take(readings, assembled(sink));
 }
 
@@ -65,6 +63,7 @@ void Pipeline::take(const Retune& retune, const Sink& sink) {
   assembler_.retune(retune.assembly, assembled(sink));
   definition_.settings = retune.settings;
   definition_.assembly = retune.assembly;
+  control_->retune(retune.settings);
   windows_->retune(retune.settings, sink);
   const auto before = std::exchange(definition_.model, retune.model);
   if (retune.model && !is_same(before, retune.model))
@@ -72,22 +71,15 @@ void Pipeline::take(const Retune& retune, const Sink& sink) {
 }
 
 void Pipeline::take(const ModelCommand& command, const Sink& sink) {
-  using Kind = ModelCommand::Kind;
+  const bool is_reset = command.kind == ModelCommand::Kind::reset;
+  if (is_reset && windows_->is_warming_up())
+    windows_->close(sink);  // Every row that was taken gets its vector.
+  const bool rows_are_waiting = windows_->is_warming_up();
   refusal_.clear();
   try {
-    switch (command.kind) {
-      case Kind::freeze:
-        return windows_->freeze();
-      case Kind::thaw:
-        return windows_->thaw();
-      case Kind::use:
-        if (command.saved) return windows_->use(command.saved->for_stream(definition_), sink);
-        return windows_->use(command.version, sink);
-      case Kind::accept:
-        return windows_->accept();
-      case Kind::reset:
-        return windows_->reset(sink);
-    }
+    control_->carry_out(command, definition_, windows_->rows_out());
+    if (is_reset) windows_->forget();
+    if (rows_are_waiting && !windows_->is_warming_up()) windows_->emit_waiting(sink);
   } catch (const ModelRefused& refused) {
     refusal_ = refused.what();
   }

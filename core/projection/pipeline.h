@@ -33,12 +33,13 @@ class Pipeline {
   const StreamDefinition& definition() const { return definition_; }
   const Windows& windows() const { return *windows_; }
   const RowAssembler& assembler() const { return assembler_; }
-  const ModelStatus& status() const { return windows_->live_model().status(); }
-  const Model* model() const { return windows_->live_model().published().get(); }
+  const ModelControl& control() const { return *control_; }
+  ModelStatus status() const { return control_->live().status(); }
+  const Model* model() const { return control_->live().published().get(); }
   RecentFit recent_fit() const;
   std::vector<std::string> totalisers() const;
 
-  void persist(Archive& archive);
+  void store(Fields& field);
 
  private:
   void start(const ModelStatus& from, std::uint64_t first_row);
@@ -58,6 +59,7 @@ class Pipeline {
   const Parallel& parallel_;
   RowAssembler assembler_{0, {}};
   CounterRates rates_;
+  std::unique_ptr<ModelControl> control_;
   std::unique_ptr<Windows> windows_;
   std::vector<LateReading> late_;
   std::string refusal_;

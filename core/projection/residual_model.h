@@ -21,7 +21,7 @@ class ResidualModel {
   const Matrix& weights() const { return weights_; }
   bool operator==(const ResidualModel&) const = default;
 
-  void persist(Archive& archive) { archive(reconstruction_, weights_); }
+  void store(Fields& field) { field(1, reconstruction_)(2, weights_); }
 
  private:
   Matrix reconstruction_;  // The intercept, and then one row per component.

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/projection/model.h"
 #include "core/methods/model_settings.h"
+#include "core/projection/model.h"
 
 namespace mife {
 
@@ -35,7 +35,7 @@ struct SavedModel {
 
   bool operator==(const SavedModel&) const = default;
 
-  void persist(Archive& archive) { archive(method, tags, counters, model); }
+  void store(Fields& field) { field(1, method)(2, tags)(3, counters)(4, model); }
 };
 
 inline bool is_same(const std::shared_ptr<const SavedModel>& one,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -31,9 +30,8 @@ struct StreamDefinition {
     if (label) std::erase(tags, *label);
     return tags;
   }
-  void persist(Archive& archive) {
-    archive(columns, label, counters, settings, assembly, input);
-    archive.maybe(model, std::make_shared<SavedModel>);
+  void store(Fields& field) {
+    field(1, columns)(2, label)(3, counters)(4, settings)(5, assembly)(6, input)(7, model);
   }
 };
 

@@ -1,6 +1,5 @@
 #include "core/rows/counters.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/rows/tag_pattern.h"

@@ -21,7 +21,7 @@ class CounterRates {
   bool empty() const { return counters_.empty(); }
   void apply(RowBatch& rows);
 
-  void persist(Archive& archive) { archive(counters_, columns_seen_, rows_seen_); }
+  void store(Fields& field) { field(1, counters_)(2, columns_seen_)(3, rows_seen_); }
 
  private:
   struct Counter {
@@ -32,7 +32,7 @@ class CounterRates {
     double rate = missing;
 
     double take(double value, double now_s);
-    void persist(Archive& archive) { archive(column, count, changed_s, step, rate); }
+    void store(Fields& field) { field(1, column)(2, count)(3, changed_s)(4, step)(5, rate); }
   };
 
   std::vector<Counter> counters_;
@@ -49,7 +49,7 @@ class Totalisers {
   const std::vector<std::size_t>& tags() const { return found_; }
   void hide_in(RowBatch& rows) const;
 
-  void persist(Archive& archive) { archive(trends_, found_); }
+  void store(Fields& field) { field(1, trends_)(2, found_); }
 
  private:
   struct Trend {
@@ -59,7 +59,7 @@ class Totalisers {
 
     // One fall in a thousand is a reset.
     bool only_rises() const { return rises >= 20 && 1000 * falls <= rises; }
-    void persist(Archive& archive) { archive(last, rises, falls); }
+    void store(Fields& field) { field(1, last)(2, rises)(3, falls); }
   };
 
   std::vector<Trend> trends_;

@@ -1,6 +1,5 @@
 #include "core/rows/history_sample.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/rows/sorted_values.h"

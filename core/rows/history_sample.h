@@ -42,7 +42,7 @@ class HistorySample {
   // It never lets go of rows that it holds.
   void set_capacity(std::size_t capacity) { capacity_ = std::max(capacity, rows_.size()); }
 
-  void persist(Archive& archive) { archive(capacity_, rows_, values_per_tag_, weight_, windows_); }
+  void store(Fields& field) { field(1, capacity_)(2, rows_)(3, values_per_tag_)(4, weight_)(5, windows_); }
 
  private:
   std::vector<std::size_t> values_per_tag_after(const Draw& draw) const;

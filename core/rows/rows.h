@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -42,7 +42,7 @@ struct RowBatch {
     time_ns.clear();
   }
 
-  void persist(Archive& archive) { archive(tags, values, time_ns, has_own_times); }
+  void store(Fields& field) { field(1, tags)(2, values)(3, time_ns)(4, has_own_times); }
 };
 
 struct TagRange {

@@ -89,6 +89,13 @@ HWY_EXPORT(score_group);
 
 ScoreTable::ScoreTable(std::size_t tags) : scales_(tags), groups_(divide_up(tags, group_size)) {}
 
+std::shared_ptr<const ScoreTable> grown(std::shared_ptr<const ScoreTable> scales, std::size_t tags) {
+  if (scales->tags() == tags) return scales;
+  auto wider = std::make_shared<ScoreTable>(*scales);
+  wider->grow(tags);
+  return wider;
+}
+
 void ScoreTable::set(std::size_t tag, TagScale scale) {
   Group& group = groups_[tag / group_size];
   const std::size_t lane = tag % group_size;
@@ -127,9 +134,9 @@ void ScoreTable::rescore_group(RowsView rows, std::size_t tag, Matrix& scores) c
                                     scores.stride());
 }
 
-void ScoreTable::persist(Archive& archive) {
-  archive(scales_);
-  if (!archive.is_loading()) return;
+void ScoreTable::store(Fields& field) {
+  field(1, scales_);
+  if (!field.is_loading()) return;
   groups_.assign(divide_up(tags(), group_size), {});
   for (std::size_t tag = 0; tag < tags(); ++tag) set(tag, scales_[tag]);
 }

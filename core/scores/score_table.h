@@ -3,11 +3,12 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "core/linalg/matrix.h"
-#include "core/scores/tag_scale.h"
 #include "core/rows/rows.h"
+#include "core/scores/tag_scale.h"
 
 namespace mife {
 
@@ -55,11 +56,14 @@ class ScoreTable {
 
   bool operator==(const ScoreTable& other) const { return scales_ == other.scales_; }
 
-  void persist(Archive& archive);
+  void store(Fields& field);
 
  private:
   std::vector<TagScale> scales_;
   std::vector<Group> groups_;
 };
+
+// Tables are shared with published models, so one that grows is a copy.
+std::shared_ptr<const ScoreTable> grown(std::shared_ptr<const ScoreTable> scales, std::size_t tags);
 
 }  // namespace mife

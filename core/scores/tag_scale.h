@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -32,7 +32,12 @@ struct TagScale {
   bool varies() const { return linear || knots.size() > 1; }
   bool operator==(const TagScale&) const = default;
 
-  void persist(Archive& archive) { archive(centre, gain, knots, scores, linear); }
+  void store(Fields& field) { field(1, centre)(2, gain)(3, knots)(4, scores)(5, linear); }
+};
+
+struct NewScale {
+  std::size_t tag;
+  TagScale scale;
 };
 
 }  // namespace mife

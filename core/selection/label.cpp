@@ -12,7 +12,7 @@ namespace mife {
 namespace {
 
 constexpr std::size_t max_whole_number_classes = 64;
-constexpr std::uint64_t least_rows = 10;
+constexpr std::uint64_t least_labelled_rows = 10;
 
 }  // namespace
 
@@ -56,9 +56,9 @@ bool LabelTally::numbers_are_classes() const {
 }
 
 LabelTally::Classes LabelTally::classes(std::size_t bins) const {
-  if (rows_ < least_rows) {
-    throw TooFewRows(
-        fmt::format("too few rows. It has {} with a label, and this needs at least {}", rows_, least_rows));
+  if (rows_ < least_labelled_rows) {
+    throw TooFewRows(fmt::format("too few rows. It has {} with a label, and this needs at least {}", rows_,
+                                 least_labelled_rows));
   }
   Classes classes{.of_mark = std::vector<std::size_t>(2 * std::max(numbers_.size(), texts_.size())),
                   .rows = rows_,

@@ -8,7 +8,7 @@ namespace mife {
 
 inline constexpr std::size_t cache_line_bytes = 64;
 
-// Floats in the widest vector register. Stored layouts use it on every CPU, so they are the same everywhere.
+// Floats in the widest vector register. Layouts use it on every CPU.
 inline constexpr std::size_t group_size = 16;
 
 constexpr std::size_t divide_up(std::size_t value, std::size_t step) {

@@ -23,4 +23,12 @@ void warn_throttled(std::string_view message) {
   if (++warnings <= lines_per_minute) spdlog::warn("{}", message);
 }
 
+void attempt(std::string_view name, const std::function<void()>& job) {
+  try {
+    job();
+  } catch (const std::exception& error) {
+    warn_throttled(fmt::format("{} failed: {}", name, error.what()));
+  }
+}
+
 }  // namespace mife

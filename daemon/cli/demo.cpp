@@ -5,12 +5,13 @@
 #include <mutex>
 
 #include "core/projection/footprint.h"
+#include "daemon/base/clock.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/demo_script.h"
 #include "daemon/cli/pace.h"
 #include "daemon/cli/terminal.h"
-#include "daemon/stream/logs/chunk.h"
 #include "daemon/server/server.h"
+#include "daemon/stream/logs/chunk.h"
 #include "proto/client/consumer.h"
 #include "proto/client/gateway.h"
 
@@ -18,11 +19,10 @@ namespace mife {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 const char* const stream_name = "demo";
 
-double seconds(Clock::duration duration) {
+double in_seconds(Clock::duration duration) {
   return std::chrono::duration<double>(duration).count();
 }
 
@@ -125,8 +125,8 @@ StreamStatus watch(Server& server, Scene& scene, std::future<void>& playing,
     if (now - line_start < 250ms && !done) continue;
     const std::scoped_lock lock(scene.mutex);
     const auto vectors = static_cast<double>(scene.vectors - std::exchange(vectors_before, scene.vectors));
-    print(fmt::format("{:5.2f}s  {:<7}{:>9}{:>11.0f}  {:.<8} {}  {}\n", seconds(now - start), scene.phase,
-                      status.rows_in(), vectors / seconds(now - std::exchange(line_start, now)),
+    print(fmt::format("{:5.2f}s  {:<7}{:>9}{:>11.0f}  {:.<8} {}  {}\n", in_seconds(now - start), scene.phase,
+                      status.rows_in(), vectors / in_seconds(now - std::exchange(line_start, now)),
                       std::string(levels, '#'), levels, last_vector(scene.latest)));
     levels = 1;
   }
@@ -135,7 +135,7 @@ StreamStatus watch(Server& server, Scene& scene, std::future<void>& playing,
 
 void summarise(const DemoScript& script, const Scene& scene, const StreamStatus& status) {
   const double rate =
-      static_cast<double>(script.phases[1].rows) / seconds(scene.burst_end - scene.burst_start);
+      static_cast<double>(script.phases[1].rows) / in_seconds(scene.burst_end - scene.burst_start);
   print(fmt::format("\n{} rows of {} tags went in, and {} vectors of {} components came out.\n",
                     status.rows_in(), status.tags, scene.vectors, scene.latest.width));
   print(fmt::format("The buffer rose to {} of {} levels of {}, and is back at {}.\n",

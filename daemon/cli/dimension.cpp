@@ -4,9 +4,9 @@
 
 #include "core/dimension/intrinsic_dimension.h"
 #include "core/rows/history_sample.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/input_table.h"
-#include "daemon/base/worker_pool.h"
 
 namespace mife {
 namespace {

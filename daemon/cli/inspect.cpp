@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/cli/commands.h"
-#include "daemon/cli/input_table.h"
 #include "daemon/base/json.h"
 #include "daemon/base/worker_pool.h"
+#include "daemon/cli/commands.h"
+#include "daemon/cli/input_table.h"
 #include "daemon/table/csv_writer.h"
 
 namespace mife {

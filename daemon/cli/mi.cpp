@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "core/mi/pair_tables.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/sampled_bins.h"
-#include "daemon/base/worker_pool.h"
 #include "daemon/table/csv_writer.h"
 #include "daemon/table/spool.h"
 

@@ -2,11 +2,11 @@
 
 #include "config/model_file.h"
 #include "config/whole_file.h"
+#include "daemon/base/json.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/text_table.h"
 #include "daemon/net/http_client.h"
-#include "daemon/base/json.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -18,7 +18,7 @@ std::string ask(const ModelOptions& options, std::string_view method, const std:
   return http_request(options.from, method, "/api/v1/streams/" + options.stream + path, body);
 }
 
-std::string describe(const Json& now, const std::string& stream) {
+std::string describe_models(const Json& now, const std::string& stream) {
   if (now.at("version") == 0) return fmt::format("stream {} is warming up, and has no model\n", stream);
   return fmt::format(
       "stream {} {} version {}{}\n", stream, now.at("frozen").get<bool>() ? "is frozen on" : "is at",
@@ -39,7 +39,7 @@ void list_models(const ModelOptions& options) {
                      version.at("tags").dump(), version.at("width").dump(),
                      version.at("version") == now.at("version") ? "in use" : kept});
   }
-  print((lines.size() > 1 ? text_table(lines) + "\n" : "") + describe(now, options.stream));
+  print((lines.size() > 1 ? text_table(lines) + "\n" : "") + describe_models(now, options.stream));
 }
 
 void export_model(const ModelOptions& options) {
@@ -61,7 +61,7 @@ void command_model(const ModelOptions& options) {
   if (now.at("epoch") != before.at("epoch"))
     tell(fmt::format("a new epoch starts at row {}: its vectors are not comparable with earlier ones",
                      now.at("next_row").dump()));
-  print(options.json ? text_of(now) + "\n" : describe(now, options.stream));
+  print(options.json ? text_of(now) + "\n" : describe_models(now, options.stream));
 }
 
 }  // namespace mife

@@ -4,11 +4,11 @@
 #include "config/whole_file.h"
 #include "core/projection/learner.h"
 #include "core/projection/pipeline.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/input_table.h"
 #include "daemon/cli/vector_printer.h"
 #include "daemon/stream/announce.h"
-#include "daemon/base/worker_pool.h"
 #include "daemon/table/spool.h"
 
 namespace mife {
@@ -100,7 +100,7 @@ void reduce_as_live(InputTable& table, const ReduceOptions& options, const Paral
 
 Model learn_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel, Spool& spool) {
   Totalisers totalisers;
-  Learner learner(table.tags().size(), options.model, parallel, Learner::Input::whole_file);
+  Learner learner(options.model, parallel, Learner::Input::whole_file);
   CounterRates rates;
   rates.find(options.counters, table.tags());
   const auto read = [&](TableChunk& chunk) {

@@ -8,9 +8,9 @@
 #include "core/selection/redundancy.h"
 #include "core/support/random.h"
 #include "core/support/too_few_rows.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/cli/sampled_bins.h"
 #include "daemon/cli/selection_report.h"
-#include "daemon/base/worker_pool.h"
 #include "daemon/table/cells.h"
 #include "proto/names.h"
 

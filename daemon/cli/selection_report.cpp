@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "daemon/cli/terminal.h"
 #include "daemon/base/json.h"
+#include "daemon/cli/terminal.h"
 
 namespace mife {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <csignal>
 
+#include "daemon/base/service_manager.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/server/server.h"
-#include "daemon/base/service_manager.h"
 
 namespace mife {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "config/values.h"
 #include "core/projection/footprint.h"
+#include "daemon/base/json.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/text_table.h"
 #include "daemon/net/http_client.h"
-#include "daemon/base/json.h"
 #include "proto/names.h"
 
 namespace mife {

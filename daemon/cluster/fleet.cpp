@@ -3,10 +3,9 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ranges>
 
-#include "core/projection/footprint.h"
 #include "daemon/base/throttled_log.h"
-#include "daemon/stream/worker/recovery.h"
 #include "proto/names.h"
 #include "proto/refusal.h"
 
@@ -22,21 +21,22 @@ std::uint64_t cost_of(const StreamDefinition& definition) {
 
 }  // namespace
 
-Fleet::Fleet(const Settings& settings, Nats& nats, NatsStore& store, Registry& registry, Threads threads,
-             Roster::Member self, std::vector<std::string> relearn, Task changed)
-    : settings_(settings),
+Fleet::Fleet(Nats& nats, NatsStore& store, Registry& registry, Threads threads, Roster::Member self,
+             std::vector<std::string> relearn, Task changed)
+    : settings_(registry.settings()),
+      nats_(nats),
       store_(store),
       registry_(registry),
       threads_(std::move(threads)),
       name_(self.name),
       relearn_(std::move(relearn)),
       changed_(std::move(changed)),
-      membership_(nats, settings.cluster.value_or(ClusterSettings()).lease, std::move(self),
+      membership_(nats, settings_.cluster.value_or(ClusterSettings()).lease, std::move(self),
                   [this](const std::shared_ptr<const Roster>& roster, const std::string& problem) {
                     threads_.network([this, roster, problem] { take_roster(roster, problem); });
                   }) {}
 
-Fleet::Place Fleet::place_of(const std::string& stream) const {
+Place Fleet::place_of(const std::string& stream) const {
   if (!roster_) return {};
   const auto lease = roster_->leases.find(stream);
   if (lease == roster_->leases.end()) return {problem_.empty() ? Place::Kind::absent : Place::Kind::moving};
@@ -91,7 +91,8 @@ void Fleet::advance() {
       tenures_[name].term = std::make_shared<Term>(lease.term, lease.is_stored);
   }
   bool has_changed = false;
-  for (auto& [name, tenure] : tenures_) has_changed = step(name, tenure) || has_changed;
+  for (auto& entry : tenures_)
+    attempt("stream " + entry.first, [&] { has_changed = step(entry.first, entry.second) || has_changed; });
   std::erase_if(tenures_, [this](const auto& entry) {
     return entry.second.phase >= Tenure::Phase::released && lease_of(entry.first, entry.second) == nullptr;
   });
@@ -108,7 +109,7 @@ bool Fleet::step(const std::string& name, Tenure& tenure) {
   Stream* stream = registry_.find(name);
   const Tenure::Phase before = tenure.phase;
   if ((tenure.phase == waiting && must_go) ||
-      (tenure.phase == draining && (stream == nullptr || stream->is_idle()))) {
+      (tenure.phase == draining && tenure.output->is_idle() && (stream == nullptr || stream->is_idle()))) {
     tenure.phase = released;
   } else if (tenure.phase == waiting && Clock::now() >= tenure.due) {
     open(name, tenure);
@@ -121,13 +122,14 @@ bool Fleet::step(const std::string& name, Tenure& tenure) {
     tenure.due = Clock::now() + 1min;
   } else if (tenure.phase == serving && Clock::now() >= tenure.due) {
     tenure.phase = forgotten;  // It never got a row, as with a mistyped name.
-  } else if (tenure.phase == closing && stream != nullptr && registry_.has_senders(*stream)) {
+  } else if (tenure.phase == closing && stream != nullptr && stream->has_writers()) {
     stream->release_senders();
   } else if (tenure.phase == closing) {
     if (stream != nullptr) stream->wind_down();
     tenure.phase = draining;
   }
   if (tenure.phase >= released && before < released) {
+    tenure.output.reset();
     registry_.drop(name);
     store_.let_go(name);
   }
@@ -137,41 +139,44 @@ bool Fleet::step(const std::string& name, Tenure& tenure) {
 void Fleet::open(const std::string& name, Tenure& tenure) {
   const std::uint64_t cost = roster_->leases.at(name).cost;
   const std::string lack =
-      cost <= registry_.free_bytes()
+      cost <= registry_.memory().free_bytes()
           ? ""
           : fmt::format(
                 "it needs {}, and {} of the memory budget is free. Add a daemon, or raise memory_budget",
-                describe_bytes(cost), describe_bytes(registry_.free_bytes()));
+                describe_bytes(cost), describe_bytes(registry_.memory().free_bytes()));
   tenure.phase = Tenure::Phase::opening;
-  threads_.bulk_disk([this, name, lack, term = tenure.term] {
-    const auto opened = std::make_shared<Opened>();
-    try {
-      store_.take(name, term);
-      StreamStore stored = store_.open(name, {});
-      const bool has_events = stored.journal->end() > 0;
-      // A stream with nothing stored is served all the same, so that its gateway is told why it is refused.
-      if (has_events && !lack.empty()) throw std::runtime_error(lack);
-      opened->start = recover(std::move(stored), threads_.parallel);
-      if (has_events && !opened->start.state)
-        opened->failure = "NATS has its journal, and nothing that says what its tags were";
-    } catch (const NatsLacks& error) {
-      *opened = {.failure = error.what(), .pause = 1s, .is_absent = true};
-    } catch (const NatsError& error) {
-      *opened = {.failure = error.what(), .pause = 500ms};
-    } catch (const std::exception& error) {
-      opened->failure = error.what();
-    }
-    threads_.network([this, name, opened] { adopt(name, std::move(*opened)); });
-  });
+  threads_.bulk_disk(
+      [this, name, lack, term = tenure.term, relearns = std::ranges::count(relearn_, name) > 0] {
+        const auto opened = std::make_shared<Opened>();
+        try {
+          store_.take(name, term);
+          StreamStore stored = registry_.store()->open(name, {});
+          const bool has_events = stored.journal->end() > 0;
+          // A stream with nothing stored is served all the same, so that its gateway is told why it is
+          // refused.
+          if (has_events && !lack.empty()) throw std::runtime_error(lack);
+          opened->start = recover(std::move(stored), threads_.parallel, relearns);
+          if (has_events && !opened->start.state)
+            opened->failure = "NATS has its journal, and nothing that says what its tags were";
+        } catch (const NatsLacks& error) {
+          *opened = {.failure = error.what(), .pause = 1s, .is_absent = true};
+        } catch (const NatsError& error) {
+          *opened = {.failure = error.what(), .pause = 500ms};
+        } catch (const std::exception& error) {
+          opened->failure = error.what();
+        }
+        threads_.network([this, name, opened] { adopt(name, std::move(*opened)); });
+      });
 }
 
 void Fleet::adopt(const std::string& name, Opened opened) {
   constexpr std::size_t absences_of_a_removed_stream = 60;
   Tenure& tenure = tenures_.at(name);
   tenure = {tenure.term, Tenure::Phase::waiting, Clock::now() + opened.pause, opened.failure,
-          opened.is_absent ? tenure.times_absent + 1 : 0};
+            opened.is_absent ? tenure.times_absent + 1 : 0};
   if (tenure.times_absent >= absences_of_a_removed_stream) tenure.phase = Tenure::Phase::forgotten;
   if (is_stopping_ || lease_of(name, tenure) == nullptr) return;
+  const std::uint64_t logged = opened.start.state ? opened.start.store.vectors->end() : 0;
   try {
     if (opened.failure.empty() && opened.start.state)
       registry_.adopt(name, std::move(opened.start), std::ranges::count(relearn_, name) > 0);
@@ -181,6 +186,7 @@ void Fleet::adopt(const std::string& name, Opened opened) {
   if (!tenure.problem.empty())
     return warn_throttled(fmt::format("stream {} cannot be taken up yet: {}", name, tenure.problem));
   tenure = {tenure.term, Tenure::Phase::serving, Clock::now() + 1min};
+  tenure.output = std::make_unique<NatsOutput>(nats_, name, registry_.feed(name), logged, threads_);
   ++streams_taken_;
   changed_();
 }
@@ -189,16 +195,17 @@ void Fleet::request_changes(bool is_urgent) {
   Membership::Requests requests{.budget = settings_.memory_budget};
   for (const auto& [name, asked] : asked_for_) requests.new_streams[name] = asked.first;
   for (const auto& [name, tenure] : tenures_) {
-    if (Stream* stream = registry_.find(name)) requests.costs[name] = cost_of(stream->catalogue().definition());
+    if (Stream* stream = registry_.find(name)) requests.costs[name] = cost_of(stream->definition());
     if (tenure.phase == Tenure::Phase::released) requests.released[name] = tenure.term->number;
     if (tenure.phase == Tenure::Phase::forgotten) requests.forgotten[name] = tenure.term->number;
   }
   membership_.request_changes(std::move(requests), is_urgent);
 }
 
-bool Fleet::is_taking() const {
-  return std::ranges::any_of(tenures_,
-                             [](const auto& entry) { return entry.second.phase == Tenure::Phase::opening; });
+bool Fleet::is_idle() const {
+  return std::ranges::all_of(tenures_ | std::views::values, [](const Tenure& tenure) {
+    return tenure.phase != Tenure::Phase::opening && (!tenure.output || tenure.output->is_idle());
+  });
 }
 
 ClusterStatus Fleet::status() const {

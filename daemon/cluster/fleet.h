@@ -3,51 +3,38 @@
 #include <chrono>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/cluster/membership.h"
+#include "daemon/cluster/nats_output.h"
 #include "daemon/cluster/nats_store.h"
-#include "daemon/stream/cluster_status.h"
 #include "daemon/stream/registry.h"
 
 namespace mife {
 
 // Takes up the streams that the roster gives this daemon, lets go of those that it takes away, and says where
 // any stream is. Network thread only.
-class Fleet {
+class Fleet : public Directory {
  public:
-  struct Place {
-    enum class Kind : std::uint8_t { absent, moving, here, there };
-
-    Kind kind = Kind::moving;
-    std::uint64_t term = 0;
-    ListenSettings addresses;  // If there.
-  };
-
   // `changed` is called when a stream's place may have. A stream to `relearn` does so if it does not fit its
   // settings.
-  Fleet(const Settings& settings, Nats& nats, NatsStore& store, Registry& registry, Threads threads,
-        Roster::Member self, std::vector<std::string> relearn, Task changed);
+  Fleet(Nats& nats, NatsStore& store, Registry& registry, Threads threads, Roster::Member self,
+        std::vector<std::string> relearn, Task changed);
 
-  Place place_of(const std::string& stream) const;
-
-  // Asks for a stream that is absent to be given an owner. Throws ProtocolError if none could hold it.
-  void ask_for(const std::string& stream, const StreamDefinition& definition);
+  Place place_of(const std::string& stream) const override;
+  void ask_for(const std::string& stream, const StreamDefinition& definition) override;
 
   // Often: it takes each stream's next step.
   void advance();
 
   void stop_taking() { is_stopping_ = true; }
-  bool is_taking() const;
+  bool is_idle() const;
   void leave() { membership_.leave(); }  // This one is for any thread, and blocks.
 
   ClusterStatus status() const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Tenure {
     enum class Phase : std::uint8_t { waiting, opening, serving, closing, draining, released, forgotten };
 
@@ -56,6 +43,7 @@ class Fleet {
     Clock::time_point due;  // Of the next try to open it, or of forgetting it if it stays empty.
     std::string problem;
     std::size_t times_absent = 0;  // From NATS, in a row.
+    std::unique_ptr<NatsOutput> output;
   };
 
   struct Opened {
@@ -73,6 +61,7 @@ class Fleet {
   void request_changes(bool is_urgent);
 
   const Settings& settings_;
+  Nats& nats_;
   NatsStore& store_;
   Registry& registry_;
   Threads threads_;

@@ -77,7 +77,8 @@ void Membership::take_round(std::chrono::nanoseconds since_last) {
     grant(roster, requests);
   });
   has_joined_ = true;
-  std::erase_if(heartbeats_, [this](const auto& heartbeat) { return !roster_.members.contains(heartbeat.first); });
+  std::erase_if(heartbeats_,
+                [this](const auto& heartbeat) { return !roster_.members.contains(heartbeat.first); });
 }
 
 void Membership::require_buckets() {
@@ -95,8 +96,9 @@ void Membership::require_buckets() {
 bool Membership::is_dead(const std::string& id, std::chrono::nanoseconds since_last) {
   const std::uint64_t beat = value_of(nats_, heartbeat_bucket_, id).sequence;
   Heartbeat& heartbeat = heartbeats_[id];
-  heartbeat =
-      beat != 0 && beat != heartbeat.sequence ? Heartbeat{beat} : Heartbeat{heartbeat.sequence, heartbeat.silence + since_last};
+  heartbeat = beat != 0 && beat != heartbeat.sequence
+                  ? Heartbeat{beat}
+                  : Heartbeat{heartbeat.sequence, heartbeat.silence + since_last};
   return heartbeat.silence >= lease_;
 }
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <thread>
 
+#include "daemon/base/limits.h"
 #include "daemon/cluster/nats.h"
 #include "daemon/cluster/roster.h"
-#include "daemon/base/limits.h"
 
 namespace mife {
 

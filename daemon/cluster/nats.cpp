@@ -202,8 +202,10 @@ std::vector<std::string> Nats::ask_of_each(const std::string& subject, std::uint
 std::vector<Nats::Message> Nats::read(const std::string& stream, std::uint64_t first, std::size_t count) {
   std::vector<Message> messages;
   for (const std::string& answer : ask_of_each("$JS.API.STREAM.MSG.GET." + stream, first, count, "")) {
-    std::string& bytes = messages.emplace_back(first++).bytes;
-    absl::Base64Unescape(checked(answer).at("message").value("data", ""), &bytes);
+    const nlohmann::json json = checked(answer, {JSNoMessageFoundErr});
+    if (!json.contains("message"))
+      throw NatsLacks(fmt::format("NATS has lost message {} of {}", first, stream));
+    absl::Base64Unescape(json["message"].value("data", ""), &messages.emplace_back(first++).bytes);
   }
   return messages;
 }

@@ -4,18 +4,18 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "config/cluster_settings.h"
+#include "daemon/store/store.h"
 
 namespace mife {
 
 // Trying again may help. A write that ends so may or may not have happened.
-struct NatsError : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct NatsError : StoreUnavailable {
+  using StoreUnavailable::StoreUnavailable;
 };
 
 // A server that has just become the leader can say this of a stream that exists. Creating it again would
@@ -57,7 +57,8 @@ class Nats {
                                       std::optional<std::uint64_t> expected);
 
   std::optional<Message> last(const std::string& stream, const std::string& subject);
-  std::vector<Message> read(const std::string& stream, std::uint64_t first, std::size_t count);
+  std::vector<Message> read(const std::string& stream, std::uint64_t first,
+                            std::size_t count);  // Or NatsLacks.
   Extent extent(const std::string& stream);
   // One by one. When NATS 2.9.10 recovers from a crash, it replays any purge as one of the whole stream.
   void erase(const std::string& stream, std::uint64_t first, std::size_t count);

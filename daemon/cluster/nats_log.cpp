@@ -16,30 +16,33 @@ constexpr std::size_t bytes_per_read = std::size_t{1} << 20U;
 constexpr std::size_t erased_per_trim = 1024;
 constexpr std::size_t erased_per_append = 32;
 
-struct RecordHead {
+// Heads are stored as they lie in memory, with no padding.
+struct [[gnu::packed]] RecordHead {
   std::uint64_t position = 0;
   std::uint32_t count = 0;
   std::uint64_t bytes = 0;
-
-  static constexpr std::size_t stored_bytes = 20;
-  void persist(Archive& archive) { archive(position, count, bytes); }
 };
 
-template <class Value>
-std::string bytes_of(Value value) {
-  Archive archive;
-  archive(value);
-  return std::string(archive.take_pieces().front().bytes);
+template <class Head>
+std::string_view bytes_of(const Head& head) {
+  return {reinterpret_cast<const char*>(&head), sizeof head};
+}
+
+template <class Head>
+Head head_in(std::string_view bytes) {
+  Head head;
+  if (bytes.copy(reinterpret_cast<char*>(&head), sizeof head) < sizeof head)
+    throw std::runtime_error("a message in NATS is cut short");
+  return head;
 }
 
 void add_records(std::string group, std::uint32_t version, std::uint64_t after,
                  std::vector<Record>& records) {
   const auto owner = std::make_shared<const std::string>(std::move(group));
   for (std::string_view rest = *owner; !rest.empty();) {
-    RecordHead head;
-    Archive(rest, version)(head);
-    rest.remove_prefix(RecordHead::stored_bytes);
-    if (head.bytes > rest.size()) throw BadArchive("a record in NATS is cut short");
+    const auto head = head_in<RecordHead>(rest);
+    rest.remove_prefix(sizeof(RecordHead));
+    if (head.bytes > rest.size()) throw std::runtime_error("a record in NATS is cut short");
     if (head.position + head.count > after)
       records.push_back({head.position, head.count, {{rest.substr(0, head.bytes), owner}}, version});
     rest.remove_prefix(head.bytes);
@@ -48,34 +51,42 @@ void add_records(std::string group, std::uint32_t version, std::uint64_t after,
 
 }  // namespace
 
-struct NatsLog::Head {
-  std::uint32_t version = format_version;
+struct [[gnu::packed]] NatsLog::Head {
+  std::uint32_t version = 0;
   std::uint64_t term = 0;
   std::int64_t time_ns = 0;
   std::uint64_t first = 0;  // The log's first sequence, before which messages may be gone.
   std::uint64_t end = 0;    // Of the whole groups up to and including this message.
   std::uint32_t part = 0;   // Within its group.
-  bool ends_group = true;
-
-  static constexpr std::size_t stored_bytes = 41;
-  void persist(Archive& archive) { archive(version, term, time_ns, first, end, part, ends_group); }
-
-  static Head of(const Nats::Message& message, const std::string& stream) {
-    Head head;
-    Archive(message.bytes, format_version)(head);
-    if (head.version > format_version) throw NewerFormat(stream, head.version);
-    return head;
-  }
+  std::uint8_t ends_group = 1;
 };
 
-NatsLog::NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::shared_ptr<Term> term)
+NatsLog::Head NatsLog::head_of(const Nats::Message& message) const {
+  const auto head = head_in<Head>(message.bytes);
+  if (head.version > version_) throw NewerFormat(name_, head.version, version_);
+  return head;
+}
+
+// A message is lost for good, unless a later holder has trimmed it or NATS has yet to catch up.
+std::vector<Nats::Message> NatsLog::messages(std::uint64_t first, std::size_t count) {
+  try {
+    return nats_.read(name_, first, count);
+  } catch (const NatsLacks& lack) {
+    catch_up();
+    throw std::runtime_error(lack.what());
+  }
+}
+
+NatsLog::NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::uint32_t version,
+                 std::shared_ptr<Term> term)
     : nats_(nats),
       name_(fmt::format("{}~{}~{}", nats.cluster_name(), subject_token(stream), part)),
       subject_(fmt::format("{}.store.{}.{}", nats.cluster_name(), subject_token(stream), part)),
+      version_(version),
       term_(std::move(term)) {
   nats_.require_stream(name_, subject_, !term_->is_stored);
   catch_up();
-  std::string fence(Head::stored_bytes, '\0');
+  std::string fence(sizeof(Head), '\0');
   if (!publish(fence, {.end = end_})) throw NatsError("its former owner is still writing");
   mark(end_, last_ + 1);
 }
@@ -86,21 +97,23 @@ void NatsLog::catch_up() {
   if (last.value_or(Nats::Message()).sequence < last_)
     throw NatsError("NATS lacks messages that it has acknowledged, in " + name_);
   if (!last) return;
-  const Head head = Head::of(*last, name_);
+  const Head head = head_of(*last);
   if (head.term > term_->number) {
     term_->is_over = true;
     throw NatsError("another daemon has taken the stream over");
   }
+  if (last_ == 0) clock_.recall(WallTime(std::chrono::nanoseconds(+head.time_ns)));
   first_ = head.first;
   last_ = last->sequence;
   end_ = head.end;
 }
 
 bool NatsLog::publish(std::string& message, Head head) {
+  head.version = version_;
   head.term = term_->number;
   head.time_ns = now_ns();
-  head.first = std::max(head.first, first_);
-  message.replace(0, Head::stored_bytes, bytes_of(head));
+  head.first = head.first > first_ ? head.first : first_;
+  message.replace(0, sizeof(Head), bytes_of(head));
   const auto sequence = nats_.append(subject_, message, last_);
   if (!sequence) return false;
   if (*sequence != last_ + 1) throw NatsError("NATS has stored a message out of its turn, in " + name_);
@@ -118,8 +131,8 @@ void NatsLog::append(std::span<const Record> records) {
     while (!records.empty() && records.front().end() <= end_) records = records.subspan(1);
     if (records.empty()) return erase_some(erased_per_append + (2 * (last_ - last_before)));
     std::size_t count = 0;
-    for (std::size_t bytes = Head::stored_bytes; count < records.size(); ++count) {
-      bytes += RecordHead::stored_bytes + records[count].bytes();
+    for (std::size_t bytes = sizeof(Head); count < records.size(); ++count) {
+      bytes += sizeof(RecordHead) + records[count].bytes();
       if (bytes > max_bytes) break;
     }
     if (!publish_group(records.first(std::max<std::size_t>(1, count)), max_bytes)) {
@@ -131,15 +144,15 @@ void NatsLog::append(std::span<const Record> records) {
 }
 
 bool NatsLog::publish_group(std::span<const Record> records, std::size_t max_bytes) {
-  std::string message(Head::stored_bytes, '\0');
+  std::string message(sizeof(Head), '\0');
   std::uint32_t part = 0;
   const auto add = [&](std::string_view bytes) {
     while (message.size() + bytes.size() > max_bytes) {
       const std::size_t room = max_bytes - message.size();
-      if (!publish(message.append(bytes.substr(0, room)), {.end = end_, .part = part++, .ends_group = false}))
+      if (!publish(message.append(bytes.substr(0, room)), {.end = end_, .part = part++, .ends_group = 0}))
         return false;
       bytes.remove_prefix(room);
-      message.resize(Head::stored_bytes);
+      message.resize(sizeof(Head));
     }
     message.append(bytes);
     return true;
@@ -161,16 +174,16 @@ std::vector<Record> NatsLog::read(std::uint64_t position) {
        next <= last_ && (records.empty() || (bytes < bytes_per_read && records.back().end() < end_));) {
     std::size_t largest = 1;
     for (const Nats::Message& message :
-         nats_.read(name_, next, std::min<std::uint64_t>(messages_per_read_, last_ + 1 - next))) {
-      const Head head = Head::of(message, name_);
+         messages(next, std::min<std::uint64_t>(messages_per_read_, last_ + 1 - next))) {
+      const Head head = head_of(message);
       next = message.sequence + 1;
       largest = std::max(largest, message.bytes.size());
       // A group that was given up, or whose start is trimmed, is passed over.
       if (head.part == 0) group.clear();
       if (head.part != 0 && head.part != next_part) continue;
       next_part = head.part + 1;
-      group.append(message.bytes, Head::stored_bytes);
-      if (!head.ends_group) continue;
+      group.append(message.bytes, sizeof(Head));
+      if (head.ends_group == 0) continue;
       bytes += group.size();
       add_records(std::exchange(group, {}), head.version, records.empty() ? position : records.back().end(),
                   records);
@@ -191,7 +204,7 @@ std::uint64_t NatsLog::start_of(std::uint64_t position) {
   }
   const std::uint64_t high = after != marks_.end() ? std::min(after->second, last_) : last_;
   const std::uint64_t found = search(low, high, [position](const Head& head) { return head.end > position; });
-  return std::max(first_, found - Head::of(nats_.read(name_, found, 1).front(), name_).part);
+  return std::max(first_, found - head_of(messages(found, 1).front()).part);
 }
 
 // The first sequence from `low` on whose message has reached something, or else `high`.
@@ -199,7 +212,7 @@ std::uint64_t NatsLog::search(std::uint64_t low, std::uint64_t high,
                               const std::function<bool(const Head&)>& is_reached) {
   while (low < high) {
     const std::uint64_t middle = low + ((high - low) / 2);
-    if (is_reached(Head::of(nats_.read(name_, middle, 1).front(), name_))) {
+    if (is_reached(head_of(messages(middle, 1).front()))) {
       high = middle;
     } else {
       low = middle + 1;
@@ -232,7 +245,8 @@ void NatsLog::trim(Retention retention) {
   const double kept_share =
       std::min(1.0, static_cast<double>(retention.bytes) / static_cast<double>(extent.bytes + 1));
   const auto excess = static_cast<std::uint64_t>((1 - kept_share) * static_cast<double>(extent.messages));
-  const std::int64_t oldest_ns = now_ns() - retention.age.count();
+  const std::int64_t oldest_ns =
+      clock_.oldest_kept(std::chrono::system_clock::now(), now, retention.age).time_since_epoch().count();
   give_up_before(search(std::max(first_, extent.first + excess), last_,
                         [oldest_ns](const Head& head) { return head.time_ns >= oldest_ns; }));
   bytes_since_trim_ = 0;
@@ -243,7 +257,7 @@ void NatsLog::trim(Retention retention) {
 void NatsLog::give_up_before(std::uint64_t sequence) {
   sequence = std::min(sequence, last_);
   if (sequence > first_) {
-    std::string note(Head::stored_bytes, '\0');
+    std::string note(sizeof(Head), '\0');
     if (!publish(note, {.first = sequence, .end = end_})) return catch_up();
     std::erase_if(marks_, [sequence](const auto& mark) { return mark.second < sequence; });
   }

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "daemon/cluster/nats.h"
-#include "daemon/store/store.h"
+#include "daemon/store/retention_clock.h"
 
 namespace mife {
 
@@ -25,8 +25,10 @@ struct Term {
 class NatsLog : public Log {
  public:
   // Creates the stream if need be, and fences it. Throws if a later holder has done so.
-  NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::shared_ptr<Term> term);
+  NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::uint32_t version,
+          std::shared_ptr<Term> term);
 
+  std::uint32_t version() const { return version_; }
   std::uint64_t end() const override { return end_; }
   void append(std::span<const Record> records) override;
   std::vector<Record> read(std::uint64_t position) override;
@@ -37,6 +39,8 @@ class NatsLog : public Log {
  private:
   struct Head;
 
+  Head head_of(const Nats::Message& message) const;
+  std::vector<Nats::Message> messages(std::uint64_t first, std::size_t count);
   void catch_up();
   bool publish(std::string& message, Head head);
   bool publish_group(std::span<const Record> records, std::size_t max_bytes);
@@ -50,7 +54,9 @@ class NatsLog : public Log {
   Nats& nats_;
   std::string name_;
   std::string subject_;
+  std::uint32_t version_;  // Of the records that it writes.
   std::shared_ptr<Term> term_;
+  RetentionClock clock_;
   std::uint64_t end_ = 0;
   std::uint64_t first_ = 1;  // These three are sequences. Messages before this one are never read again,
   std::uint64_t last_ = 0;

@@ -9,6 +9,8 @@
 namespace mife {
 namespace {
 
+constexpr std::uint32_t roster_version = 1;
+
 // What each member will hold once all streams have been handed over.
 class Loads {
  public:
@@ -74,7 +76,7 @@ void Roster::hand_over(const std::string& stream) {
 }
 
 std::string Roster::text() const {
-  nlohmann::json json{{"format", format_version},
+  nlohmann::json json{{"format", roster_version},
                       {"last_term", last_term},
                       {"members", nlohmann::json::object()},
                       {"leases", nlohmann::json::object()}};
@@ -96,7 +98,8 @@ std::string Roster::text() const {
 
 Roster Roster::parse(std::string_view text) {
   const auto json = nlohmann::json::parse(text);
-  if (json.at("format") > format_version) throw NewerFormat("the cluster's roster", json.at("format"));
+  if (json.at("format") > roster_version)
+    throw NewerFormat("the cluster's roster", json.at("format"), roster_version);
   Roster roster{json.at("last_term")};
   for (const auto& [id, member] : json.at("members").items()) {
     const auto address = [&fields = member](const char* port) {

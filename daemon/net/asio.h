@@ -12,6 +12,8 @@
 #include <chrono>
 #include <memory>
 
+#include "daemon/base/threads.h"
+
 namespace mife {
 
 namespace asio = boost::asio;
@@ -22,8 +24,12 @@ using boost::system::error_code;
 // Errors come back as values: a peer that hangs up is nothing exceptional.
 inline constexpr auto as_result = asio::as_tuple(asio::use_awaitable);
 
-// Starts a coroutine, keeps `owner` alive for it, and logs what it throws.
+// Starts a connection's coroutine, keeps `owner` alive for it, and logs what it throws.
 void spawn(const asio::any_io_executor& executor, awaitable<void> work, std::shared_ptr<void> owner = {});
+
+// Calls `round` now and then every `interval`, for as long as the executor runs and whatever it throws.
+void repeat(const asio::any_io_executor& executor, const char* name, std::chrono::nanoseconds interval,
+            Task round);
 
 // A condition variable for coroutines on one thread. Check the condition, then wait.
 class Signal {

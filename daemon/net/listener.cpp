@@ -1,6 +1,5 @@
 #include "daemon/net/listener.h"
 
-#include "daemon/net/services.h"
 #include "daemon/base/throttled_log.h"
 
 namespace mife {
@@ -19,12 +18,12 @@ tcp::acceptor bind(asio::io_context& context, const Address& address, Port port)
 
 }  // namespace
 
-Listener::Listener(asio::io_context& context, Port port, Services& services, MakeSession make_session)
-    : acceptor_(bind(context, services.settings.listen.of(port), port)),
+Listener::Listener(asio::io_context& context, Port port, const Settings& settings, MakeSession make_session)
+    : acceptor_(bind(context, settings.listen.of(port), port)),
       address_{acceptor_.local_endpoint().address().to_string(), acceptor_.local_endpoint().port()},
-      port_(port),
-      services_(services),
-      make_session_(make_session) {
+      port_{port},
+      settings_(settings),
+      make_session_(std::move(make_session)) {
   spawn(context.get_executor(), accept());
 }
 
@@ -32,7 +31,8 @@ awaitable<void> Listener::accept() {
   constexpr std::chrono::milliseconds pause(100);
   Signal never(acceptor_.get_executor());
   while (acceptor_.is_open()) {
-    auto [error, socket] = co_await acceptor_.async_accept(as_result);
+    tcp::socket socket(acceptor_.get_executor());
+    const auto [error] = co_await acceptor_.async_accept(socket, as_result);
     if (!acceptor_.is_open()) break;
     if (error) {
       // Out of descriptors, most likely. Trying again at once would only spin.
@@ -40,32 +40,30 @@ awaitable<void> Listener::accept() {
       co_await never.wait(pause);
       continue;
     }
-    const auto session = make_session_(std::move(socket), services_);
-    const TlsContext* tls = services_.settings.access.tls_of(port_);
-    if (open_sessions() < max_sessions) {
-      sessions_.push_back(session);
-      spawn(acceptor_.get_executor(), session->serve(tls != nullptr ? std::optional(*tls) : std::nullopt),
-            session);
-    } else {
-      session->turn_away(
-          address_.text() + " has its limit of " + std::to_string(max_sessions) + " connections",
-          tls != nullptr);
-    }
+    attempt("taking a connection", [&] { serve(std::move(socket)); });
   }
 }
 
-void Listener::stop_accepting() {
-  acceptor_.close();
+void Listener::serve(tcp::socket socket) {
+  const auto session = make_session_(std::move(socket), port_);
+  const TlsContext* tls = settings_.access.tls_of(port_.port);
+  if (open_sessions() >= max_sessions)
+    return session->turn_away(
+        address_.text() + " has its limit of " + std::to_string(max_sessions) + " connections",
+        tls != nullptr);
+  sessions_.push_back(session);
+  spawn(acceptor_.get_executor(), session->serve(tls != nullptr ? std::optional(*tls) : std::nullopt),
+        session);
 }
 
 void Listener::for_each(void (Session::*action)()) {
   for (const auto& weak : sessions_) {
-    if (const auto session = weak.lock()) ((*session).*action)();
+    if (const auto session = weak.lock()) attempt("a connection", [&] { ((*session).*action)(); });
   }
 }
 
 void Listener::close_those_that_tls_would_refuse() {
-  const TlsContext* tls = services_.settings.access.tls_of(port_);
+  const TlsContext* tls = settings_.access.tls_of(port_.port);
   for (const auto& weak : sessions_) {
     const auto session = weak.lock();
     if (session && tls != nullptr && !std::as_const(*session).link().is_accepted_by(*tls)) session->close();

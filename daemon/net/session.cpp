@@ -1,12 +1,11 @@
 #include "daemon/net/session.h"
 
 #include "daemon/base/throttled_log.h"
-#include "proto/address.h"
 
 namespace mife {
 
-Session::Session(tcp::socket socket, Refusals& refusals)
-    : link_(std::move(socket)), refusals_(refusals), deadline_(link_.socket().get_executor()) {
+Session::Session(tcp::socket socket, PortState& port)
+    : link_(std::move(socket)), port_(port), deadline_(link_.socket().get_executor()) {
   error_code gone;
   const tcp::endpoint remote = link_.socket().remote_endpoint(gone);
   peer_ = Address{remote.address().to_string(), remote.port()};
@@ -36,7 +35,7 @@ awaitable<void> Session::serve(std::optional<TlsContext> tls) {
 }
 
 void Session::count_refusal(Refusal reason, const std::string& text) {
-  refusals_.count(reason, peer_.host + ": " + text);
+  port_.refusals.count(reason, peer_.host + ": " + text);
 }
 
 void Session::turn_away(const std::string& reason, bool expects_tls) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "config/access.h"
+#include "daemon/base/frame_gate.h"
 #include "daemon/base/limits.h"
 #include "daemon/net/link.h"
 #include "daemon/net/refusals.h"
@@ -14,10 +16,17 @@
 
 namespace mife {
 
+// What the sessions of one port share.
+struct PortState {
+  Port port;
+  Refusals refusals{port_names.at(static_cast<std::size_t>(port))};
+  FrameGate large_requests;  // Those that are not yet a stream's.
+};
+
 // One accepted connection. It lives for as long as one of its coroutines runs.
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  Session(tcp::socket socket, Refusals& refusals);
+  Session(tcp::socket socket, PortState& port);
   virtual ~Session() = default;
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -64,6 +73,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void cancel_deadline() { deadline_.expires_at(asio::steady_timer::time_point::max()); }
 
   void start(awaitable<void> work) { spawn(socket().get_executor(), std::move(work), shared_from_this()); }
+  PortState& port() { return port_; }
   tcp::socket& socket() { return link_.socket(); }
   Link& link() { return link_; }
   const Address& peer() const { return peer_; }
@@ -75,7 +85,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   Link link_;
   Address peer_;
-  Refusals& refusals_;
+  PortState& port_;
   FrameReader reader_;
   asio::steady_timer deadline_;
   bool reading_stopped_ = false;

@@ -4,16 +4,16 @@
 
 #include <future>
 
+#include "daemon/base/service_manager.h"
+#include "daemon/base/throttled_log.h"
+#include "daemon/base/worker_pool.h"
 #include "daemon/cluster/fleet.h"
 #include "daemon/inputs/mqtt/subscriptions.h"
+#include "daemon/inputs/native/gateway_session.h"
+#include "daemon/migration/migrating_store.h"
 #include "daemon/net/listener.h"
-#include "daemon/net/services.h"
-#include "daemon/net/sessions.h"
-#include "daemon/base/throttled_log.h"
-#include "daemon/base/service_manager.h"
-#include "daemon/store/file_store.h"
-#include "daemon/stream/registry.h"
-#include "daemon/base/worker_pool.h"
+#include "daemon/outputs/native/consumer_session.h"
+#include "daemon/web/http_session.h"
 
 #include <boost/asio/ip/host_name.hpp>
 #include <boost/asio/post.hpp>
@@ -57,9 +57,17 @@ class Server::Parts {
             workers};
   }
 
-  std::unique_ptr<Store> make_store() {
-    if (nats) return std::make_unique<NatsStore>(*nats);
-    return settings.journal ? std::make_unique<FileStore>(real_disk(), settings.state_dir) : nullptr;
+  std::unique_ptr<Store> make_store() const {
+    if (nats_store) return with_migration(*nats_store);
+    return files ? with_migration(*files) : nullptr;
+  }
+
+  DaemonStatus status() const {
+    return {registry.status(),
+            {ingest.refusals(), publish.refusals(), http.refusals()},
+            registry.awaited(),
+            reload_problems,
+            fleet ? std::optional(fleet->status()) : std::nullopt};
   }
 
   ListenSettings addresses() const { return {ingest.address(), publish.address(), http.address()}; }
@@ -70,35 +78,24 @@ class Server::Parts {
     return mqtt.follow();
   }
 
-  bool is_served(const std::string& stream) {
-    if (!fleet) return true;
-    const Fleet::Place::Kind kind = fleet->place_of(stream).kind;
-    try {
-      if (kind == Fleet::Place::Kind::absent)
-        fleet->ask_for(stream, settings.of_stream(stream).definition({}));
-    } catch (const ProtocolError& refused) {
-      warn_throttled(refused.what());
-    }
-    return kind == Fleet::Place::Kind::here;
-  }
-
-  awaitable<void> run_fleet() {
-    for (Signal never(context.get_executor());; co_await never.wait(std::chrono::milliseconds(50)))
-      fleet->advance();
-  }
-
   void join_cluster(const ClusterSettings& cluster, const std::vector<std::string>& relearn) {
     const auto changed = [this] { std::ranges::for_each(reconsider(), warn_throttled); };
     fleet =
-        std::make_unique<Fleet>(settings, *nats, dynamic_cast<NatsStore&>(*store), registry, threads(),
+        std::make_unique<Fleet>(*nats, *nats_store, registry, threads(),
                                 member_of(cluster, addresses(), settings.memory_budget), relearn, changed);
-    services.fleet = fleet.get();
-    spawn(context.get_executor(), run_fleet());
+    registry.join(*fleet);
+    repeat(context.get_executor(), "the cluster's round", std::chrono::milliseconds(50),
+           [this] { fleet->advance(); });
   }
 
-  awaitable<void> feed_watchdog(std::chrono::microseconds interval) {
-    for (Signal never(context.get_executor());; co_await never.wait(interval)) {
-      if (!registry.is_stuck()) notify_alive();
+  void start_timers() {
+    repeat(context.get_executor(), "a tick", std::chrono::seconds(1), [this] {
+      if (!stopping) registry.for_each(&Stream::tick);
+    });
+    if (const auto interval = watchdog_interval()) {
+      repeat(context.get_executor(), "the watchdog", *interval, [this] {
+        if (!registry.is_stuck()) notify_alive();
+      });
     }
   }
 
@@ -117,8 +114,7 @@ class Server::Parts {
         post([this, load, outcome] {
           if (stopping) return;
           outcome();
-          notify_ready(services.reload_problems.empty() ? "Serving"
-                                                        : "Serving, but " + services.reload_problems[0]);
+          notify_ready(reload_problems.empty() ? "Serving" : "Serving, but " + reload_problems[0]);
           await_reload(load);
         });
       });
@@ -126,8 +122,8 @@ class Server::Parts {
   }
 
   void refuse_reload(const std::string& problem) {
-    services.reload_problems = {"the new settings are refused, and the old ones stay: " + problem};
-    spdlog::error("{}", services.reload_problems[0]);
+    reload_problems = {"the new settings are refused, and the old ones stay: " + problem};
+    spdlog::error("{}", reload_problems[0]);
   }
 
   void reload(Settings wanted) {
@@ -143,16 +139,8 @@ class Server::Parts {
     for (Listener* listener : {&ingest, &publish, &http}) listener->close_those_that_tls_would_refuse();
     std::ranges::move(reconsider(), std::back_inserter(problems));
     for (const std::string& problem : problems) spdlog::warn("{}", problem);
-    services.reload_problems = std::move(problems);
+    reload_problems = std::move(problems);
     spdlog::info("reloaded the settings");
-  }
-
-  awaitable<void> tick() {
-    Signal never(context.get_executor());
-    while (!stopping) {
-      registry.for_each(&Stream::tick);
-      co_await never.wait(std::chrono::seconds(1));
-    }
   }
 
   void post(Task task) { asio::post(context, std::move(task)); }
@@ -161,7 +149,8 @@ class Server::Parts {
     if (!std::exchange(stopping, true)) spawn(context.get_executor(), drain());
   }
 
-  // Senders first, so that everything acknowledged is projected and offered to the consumers.
+  // Senders first, so that everything acknowledged is projected and offered to the consumers. No step throws,
+  // or the daemon would never stop.
   awaitable<void> drain() {
     spdlog::info("stopping");
     notify_stopping();
@@ -169,7 +158,7 @@ class Server::Parts {
     for (Listener* listener : {&ingest, &publish, &http}) listener->stop_accepting();
     ingest.for_each(&Session::wind_down);
     http.for_each(&Session::wind_down);
-    mqtt.stop_all();
+    attempt("stopping MQTT", [this] { mqtt.stop_all(); });
     Signal never(context.get_executor());
     while (ingest.open_sessions() + http.open_sessions() > 0 || !mqtt.empty()) {
       // A sender that is held back has no acknowledgement yet, and a full disk would hold it for ever.
@@ -177,39 +166,43 @@ class Server::Parts {
       co_await never.wait(drain_poll);
     }
     registry.for_each(&Stream::wind_down);
-    while (!registry.is_idle()) co_await never.wait(drain_poll);
-    while (fleet && fleet->is_taking()) co_await never.wait(drain_poll);
-    auto leaving = std::async(std::launch::async, [this] {
-      if (fleet) fleet->leave();
-    });
+    while (!registry.is_idle() || (fleet && !fleet->is_idle())) co_await never.wait(drain_poll);
+    if (fleet) attempt("leaving the cluster", [this] { bulk_disk.post([this] { fleet->leave(); }); });
     publish.for_each(&Session::wind_down);
     const auto deadline = std::chrono::steady_clock::now() + consumer_patience;
     while (publish.open_sessions() > 0 && std::chrono::steady_clock::now() < deadline)
       co_await never.wait(drain_poll);
     publish.for_each(&Session::close);
     while (!registry.is_idle()) co_await never.wait(drain_poll);
-    leaving.get();
     context.stop();
   }
 
   Settings settings;
   std::unique_ptr<Nats> nats = settings.cluster ? std::make_unique<Nats>(*settings.cluster) : nullptr;
+  std::unique_ptr<NatsStore> nats_store = nats ? std::make_unique<NatsStore>(*nats) : nullptr;
+  std::unique_ptr<FileStore> files =
+      !nats && settings.journal ? std::make_unique<FileStore>(real_disk(), settings.state_dir) : nullptr;
   std::unique_ptr<Store> store = make_store();
   asio::io_context context{1};
   WorkerPool workers{settings.threads};
   WorkerPool journal_disk{nats ? cluster_threads : journal_threads};
   WorkerPool bulk_disk{nats ? cluster_threads : bulk_threads};
   Registry registry{settings, threads(), store.get()};
-  Services services{settings, registry};
-  Listener ingest{context, Port::ingest, services, make_gateway_session};
-  Listener publish{context, Port::publish, services, make_consumer_session};
-  Listener http{context, Port::http, services, make_http_session};
-  Subscriptions mqtt{settings, registry, threads(),
-                     nats ? nats->cluster_name() : asio::ip::host_name() + settings.state_dir.string(),
-                     [this](const std::string& stream) { return is_served(stream); }};
+  Listener ingest{context, Port::ingest, settings, [this](tcp::socket socket, PortState& port) {
+                    return make_gateway_session(std::move(socket), port, registry);
+                  }};
+  Listener publish{context, Port::publish, settings, [this](tcp::socket socket, PortState& port) {
+                     return make_consumer_session(std::move(socket), port, registry);
+                   }};
+  Listener http{context, Port::http, settings, [this](tcp::socket socket, PortState& port) {
+                  return make_http_session(std::move(socket), port, registry, [this] { return status(); });
+                }};
+  Subscriptions mqtt{registry, threads(),
+                     nats ? nats->cluster_name() : asio::ip::host_name() + settings.state_dir.string()};
   std::unique_ptr<Fleet> fleet;
   asio::signal_set signals{context};
   asio::signal_set hang_ups{context};
+  std::vector<std::string> reload_problems;  // Of the last reload.
   bool stopping = false;
 };
 
@@ -217,13 +210,13 @@ Server::Server(Settings settings, const std::vector<std::string>& relearn)
     : parts_(std::make_unique<Parts>(std::move(settings))) {
   if (const std::optional<ClusterSettings> cluster = parts_->settings.cluster) {
     parts_->join_cluster(*cluster, relearn);
-  } else {
-    parts_->registry.recover_streams(relearn);
+  } else if (parts_->files) {
+    parts_->registry.recover_streams(*parts_->files, relearn);
+  } else if (!relearn.empty()) {
+    throw std::runtime_error("there is no stored stream to relearn while the journal is off");
   }
   if (const auto problems = parts_->mqtt.follow(); !problems.empty()) throw std::runtime_error(problems[0]);
-  if (const auto interval = watchdog_interval())
-    spawn(parts_->context.get_executor(), parts_->feed_watchdog(*interval));
-  spawn(parts_->context.get_executor(), parts_->tick());
+  parts_->start_timers();
 }
 
 Server::~Server() = default;

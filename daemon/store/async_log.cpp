@@ -39,11 +39,11 @@ void AsyncLog::flush() {
     prepare_ = nullptr;
     log.append(*records);
   };
-  run(append, [this, records, bytes](const std::string& failure) {
+  run(append, [this, records, bytes](const Failure& failure) {
     appending_ = false;
-    problem_ = failure;
-    may_append_ = failure.empty();
-    if (failure.empty()) {
+    problem_ = failure.text;
+    may_append_ = failure.text.empty();
+    if (failure.text.empty()) {
       durable_end_ = records->back().end();
       queued_bytes_ -= bytes;
     } else {
@@ -60,10 +60,10 @@ void AsyncLog::retry() {
 void AsyncLog::read(std::uint64_t position, ReadDone done) {
   const auto records = std::make_shared<std::vector<Record>>();
   run([records, position](Log& log) { *records = log.read(position); },
-      [records, done = std::move(done)](const std::string& failure) { done(*records, failure); });
+      [records, done = std::move(done)](const Failure& failure) { done(*records, failure); });
 }
 
-void AsyncLog::run(std::function<void(Log&)> work, std::function<void(const std::string&)> done) {
+void AsyncLog::run(std::function<void(Log&)> work, std::function<void(const Failure&)> done) {
   if (!log_) return;
   jobs_.push_back({std::move(work), std::move(done)});
   if (jobs_.size() == 1) start_job();
@@ -72,11 +72,11 @@ void AsyncLog::run(std::function<void(Log&)> work, std::function<void(const std:
 void AsyncLog::start_job() {
   job_start_ = std::chrono::steady_clock::now();
   disk_([this, work = std::move(jobs_.front().work)] {
-    std::string failure;
+    Failure failure;
     try {
       work(*log_);
     } catch (const std::exception& error) {
-      failure = error.what();
+      failure = {error.what(), dynamic_cast<const StoreUnavailable*>(&error) != nullptr};
     }
     network_([this, failure, damage = log_->take_damage()] {
       damage_.insert(damage_.end(), damage.begin(), damage.end());

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/store/store.h"
 #include "daemon/base/threads.h"
+#include "daemon/store/store.h"
 
 namespace mife {
 
@@ -17,6 +17,11 @@ namespace mife {
 // next. With no log behind it, records count as durable at once and are not kept.
 class AsyncLog {
  public:
+  struct Failure {
+    std::string text;  // Empty if there was none.
+    bool is_transient = false;
+  };
+
   // `changed` is called when `durable_end` or `problem` may have.
   AsyncLog(std::unique_ptr<Log> log, Executor disk, Executor network, Task changed);
 
@@ -29,12 +34,12 @@ class AsyncLog {
   void flush();
   void retry();
 
-  using ReadDone = std::function<void(const std::vector<Record>&, const std::string& failure)>;
+  using ReadDone = std::function<void(const std::vector<Record>&, const Failure&)>;
   void read(std::uint64_t position, ReadDone done);
 
   template <class Limit>
   void trim(Limit limit) {
-    run([limit](Log& log) { log.trim(limit); }, [](const std::string& /*failure*/) {});
+    run([limit](Log& log) { log.trim(limit); }, [](const Failure& /*failure*/) {});
   }
 
   bool is_stored() const { return log_ != nullptr; }
@@ -52,11 +57,11 @@ class AsyncLog {
 
  private:
   struct Job {
-    std::function<void(Log&)> work;                // On a disk thread.
-    std::function<void(const std::string&)> done;  // On the network thread, with the failure if any.
+    std::function<void(Log&)> work;            // On a disk thread.
+    std::function<void(const Failure&)> done;  // On the network thread, with the failure if any.
   };
 
-  void run(std::function<void(Log&)> work, std::function<void(const std::string&)> done);
+  void run(std::function<void(Log&)> work, std::function<void(const Failure&)> done);
   void start_job();
 
   std::unique_ptr<Log> log_;

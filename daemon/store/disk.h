@@ -2,7 +2,6 @@
 // Every call throws std::system_error if it fails.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -11,10 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/store/retention_clock.h"
+
 namespace mife {
 
 using Path = std::filesystem::path;
-using WallTime = std::chrono::system_clock::time_point;
 
 class File {
  public:
@@ -58,6 +58,7 @@ class Disk {
   virtual std::shared_ptr<void> lock(const Path& directory) = 0;
 
   virtual WallTime now() = 0;
+  virtual RetentionClock::Uptime uptime() = 0;
 };
 
 Disk& real_disk();

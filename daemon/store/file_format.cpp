@@ -50,13 +50,13 @@ std::string file_header(std::string_view kind, std::uint32_t version) {
 }
 
 std::optional<std::uint32_t> read_file_header(std::string_view file, std::string_view kind,
-                                              const std::string& name) {
+                                              std::uint32_t newest, const std::string& name) {
   if (file.size() < file_header_bytes) return std::nullopt;
   std::uint32_t version = 0;
   std::memcpy(&version, &file[8], sizeof version);
   if (!file.starts_with(file_header(kind, version))) return std::nullopt;
-  if (version <= format_version) return version;
-  throw NewerFormat(name, version);
+  if (version <= newest) return version;
+  throw NewerFormat(name, version, newest);
 }
 
 std::string record_header(const Record& record, bool after_sync) {

@@ -22,11 +22,11 @@ inline constexpr std::string_view snapshot_kind = "snap";
 // CRC-32C. `so_far` is that of the bytes before these.
 std::uint32_t checksum(std::string_view bytes, std::uint32_t so_far = 0);
 
-std::string file_header(std::string_view kind, std::uint32_t version = format_version);
+std::string file_header(std::string_view kind, std::uint32_t version);
 
 // The version, or nothing if the header is damaged. Throws NewerFormat.
 std::optional<std::uint32_t> read_file_header(std::string_view file, std::string_view kind,
-                                              const std::string& name);
+                                              std::uint32_t newest, const std::string& name);
 
 // `after_sync`: all that lies before this record in its file was durable when it was written.
 std::string record_header(const Record& record, bool after_sync);

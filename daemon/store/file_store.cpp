@@ -43,16 +43,18 @@ StreamStore FileStore::make(const std::string& stream, Retention vectors, bool i
   constexpr std::size_t segments_per_retention = 8;
   const Path folder = folder_of(stream);
   const Path damaged = folder / "damaged";
-  const auto log = [&](const char* name, std::size_t segment_bytes) {
-    auto segments = std::make_unique<SegmentLog>(disk_, folder / name, damaged, segment_bytes);
+  const auto log = [&](const char* name, std::size_t segment_bytes, std::uint32_t version) {
+    auto segments = std::make_unique<SegmentLog>(disk_, folder / name, damaged, segment_bytes, version);
     if (is_stored) segments->open();
     return segments;
   };
-  return {.definition = std::make_unique<SnapshotFile>(disk_, folder / "definition", damaged),
-          .checkpoint = std::make_unique<SnapshotFile>(disk_, folder / "checkpoint", damaged),
-          .journal = log("journal", segment_bytes_),
-          .vectors = log("vectors", std::min(segment_bytes_, vectors.bytes / segments_per_retention)),
-          .late = log("late", std::min(segment_bytes_, vectors.bytes / segments_per_retention))};
+  const std::size_t kept_segment_bytes = std::min(segment_bytes_, vectors.bytes / segments_per_retention);
+  return {
+      .definition = std::make_unique<SnapshotFile>(disk_, folder / "definition", damaged, definition_version),
+      .checkpoint = std::make_unique<SnapshotFile>(disk_, folder / "checkpoint", damaged, checkpoint_version),
+      .journal = log("journal", segment_bytes_, journal_version),
+      .vectors = log("vectors", kept_segment_bytes, vector_log_version),
+      .late = log("late", kept_segment_bytes, late_log_version)};
 }
 
 }  // namespace mife

@@ -12,14 +12,14 @@ class FileStore : public Store {
 
   FileStore(Disk& disk, Path state_dir, std::size_t segment_bytes = usual_segment_bytes);
 
-  std::vector<std::string> streams() override;
+  std::vector<std::string> streams();
   StreamStore open(const std::string& stream, Retention vectors) override {
     return make(stream, vectors, true);
   }
   StreamStore create(const std::string& stream, Retention vectors) override {
     return make(stream, vectors, false);
   }
-  std::string set_aside(const std::string& stream) override;
+  std::string set_aside(const std::string& stream);  // Moves all of it out of the way, and says where to.
 
  private:
   Path folder_of(const std::string& stream) const;

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <climits>
 #include <system_error>
+#include <utility>
 
 #include "daemon/store/disk.h"
 
@@ -69,6 +70,12 @@ class RealFile : public File {
     checked(ftruncate(descriptor_, static_cast<off_t>(size)), "truncate", path_);
   }
   void sync() override {
+    // Bit by bit, so that a journal's sync does not queue behind gigabytes.
+    constexpr off_t part = off_t{32} << 20U;
+    for (auto at = static_cast<off_t>(uncached_end_); std::cmp_less(at + part, written_end_); at += part) {
+      constexpr unsigned and_wait = SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+      checked(sync_file_range(descriptor_, at, part, and_wait), "sync", path_);
+    }
     checked(fdatasync(descriptor_), "sync", path_);
     // Little of it is read again. Left in the cache, it would make every write fetch cold pages.
     constexpr std::uint64_t most_cached_bytes = std::uint64_t{4} << 20U;
@@ -140,6 +147,7 @@ class RealDisk : public Disk {
   }
 
   WallTime now() override { return std::chrono::system_clock::now(); }
+  RetentionClock::Uptime uptime() override { return std::chrono::steady_clock::now(); }
 };
 
 }  // namespace

@@ -25,11 +25,13 @@ void SegmentLog::Segment::mark(std::uint64_t position, std::uint64_t offset) {
   if (offset >= marks.back().offset + bytes_per_read) marks.push_back({position, offset});
 }
 
-SegmentLog::SegmentLog(Disk& disk, Path folder, Path damaged_folder, std::size_t segment_bytes)
+SegmentLog::SegmentLog(Disk& disk, Path folder, Path damaged_folder, std::size_t segment_bytes,
+                       std::uint32_t version)
     : disk_(disk),
       folder_(std::move(folder)),
       damaged_folder_(std::move(damaged_folder)),
-      segment_bytes_(segment_bytes) {}
+      segment_bytes_(segment_bytes),
+      version_(version) {}
 
 void SegmentLog::open() {
   for (const DirectoryEntry& entry : disk_.list(folder_)) {
@@ -37,8 +39,9 @@ void SegmentLog::open() {
     std::from_chars(entry.name.data(), entry.name.data() + entry.name.size(), segment.first);
     if (entry.name != name_of(segment.first)) continue;
     const auto header = read_bytes(segment, 0, std::min<std::uint64_t>(segment.bytes, file_header_bytes));
-    segment.version = read_file_header(*header, log_kind, path_of(segment)).value_or(0);
+    segment.version = read_file_header(*header, log_kind, version_, path_of(segment)).value_or(0);
     segments_.push_back(segment);
+    clock_.recall(segment.modified);
   }
   if (!segments_.empty()) mend_tail();
 }
@@ -76,9 +79,9 @@ void SegmentLog::start_segment(std::uint64_t first) {
   active_.reset();
   disk_.make_directory(folder_);
   if (segments_.empty() || segments_.back().first != first) segments_.emplace_back();
-  Segment& segment = segments_.back() = {.first = first, .modified = disk_.now()};
+  Segment& segment = segments_.back() = {.first = first, .modified = disk_.now(), .version = version_};
   auto file = disk_.create(path_of(segment));
-  const std::string header = file_header(log_kind);
+  const std::string header = file_header(log_kind, version_);
   file->write(0, std::vector<std::string_view>{header});
   file->sync();
   disk_.sync_directory(folder_);
@@ -166,9 +169,8 @@ void SegmentLog::read_segment(Segment& segment, std::uint64_t position, std::uin
       if (found.position >= limit) return;
       whole_up_to = found.end_offset();
       next = found.position + found.count;
-      const std::uint32_t version = segment.version != 0 ? segment.version : format_version;
       if (found.count > 0 && found.position + found.count > position)
-        records.push_back({found.position, found.count, {{found.payload, bytes}}, version});
+        records.push_back({found.position, found.count, {{found.payload, bytes}}, segment.version});
       if (found.position + found.count >= limit) return;
     }
     hole_up_to(bytes->size(), mark + 1 == segment.marks.end() ? limit : mark[1].position);
@@ -193,10 +195,11 @@ void SegmentLog::trim(Retention retention) {
   constexpr int segments_per_age = 8;
   const WallTime now = disk_.now();
   if (!has_failed_tail_ && now - active_since_ > retention.age / segments_per_age) active_.reset();
+  const WallTime oldest = clock_.oldest_kept(now, disk_.uptime(), retention.age);
   std::uint64_t kept_from = end_;
   std::uint64_t bytes = 0;
   for (const Segment& segment : std::views::reverse(segments_)) {
-    if (bytes >= retention.bytes || now - segment.modified > retention.age) return trim(kept_from);
+    if (bytes >= retention.bytes || segment.modified < oldest) return trim(kept_from);
     bytes += segment.bytes;
     kept_from = segment.first;
   }

@@ -15,7 +15,7 @@ namespace mife {
 class SegmentLog : public Log {
  public:
   // Touches no file.
-  SegmentLog(Disk& disk, Path folder, Path damaged_folder, std::size_t segment_bytes);
+  SegmentLog(Disk& disk, Path folder, Path damaged_folder, std::size_t segment_bytes, std::uint32_t version);
 
   // Takes up what the folder holds.
   void open();
@@ -37,7 +37,7 @@ class SegmentLog : public Log {
     std::uint64_t first = 0;
     std::uint64_t bytes = 0;
     WallTime modified;
-    std::uint32_t version = format_version;
+    std::uint32_t version = 0;         // 0 if its header is damaged.
     std::vector<Mark> marks;           // Where reading can start. Empty until the segment is first read.
     std::vector<std::uint64_t> holes;  // The offsets of those that have been reported.
 
@@ -58,6 +58,8 @@ class SegmentLog : public Log {
   Path folder_;
   Path damaged_folder_;
   std::size_t segment_bytes_;
+  std::uint32_t version_;  // Of the segments that it writes.
+  RetentionClock clock_;
   std::deque<Segment> segments_;
   std::uint64_t end_ = 0;
   std::unique_ptr<File> active_;  // The last segment, while it takes appends.

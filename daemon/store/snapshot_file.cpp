@@ -9,99 +9,87 @@ namespace mife {
 namespace {
 
 constexpr std::size_t checksum_bytes = sizeof(std::uint32_t);
-constexpr std::uint64_t block_bytes = std::uint64_t{1} << 20U;
+constexpr std::uint64_t block_bytes = std::uint64_t{64} << 10U;
 
-// Reads in blocks, since an archive asks for a few bytes at a time.
-class BlockReader {
- public:
-  BlockReader(File& file, std::uint64_t begin, std::uint64_t end) : file_(file), offset_(begin), end_(end) {}
-
-  std::string_view next(std::size_t most) {
-    if (unread_.empty()) {
-      block_.resize(std::min(block_bytes, end_ - offset_));
-      file_.read(offset_, block_);
-      offset_ += block_.size();
-      unread_ = block_;
-    }
-    const std::string_view bytes = unread_.substr(0, most);
-    unread_.remove_prefix(bytes.size());
-    return bytes;
-  }
-
- private:
-  File& file_;
-  std::uint64_t offset_;
-  std::uint64_t end_;
-  std::string block_;
-  std::string_view unread_;
-};
+// Reads in blocks, since a decoder asks for a few bytes at a time.
+StoredBytes content_of(File& file) {
+  const std::uint64_t size = file.size() - file_header_bytes - checksum_bytes;
+  return {size, [&file, size, block = std::string(), start = std::uint64_t()](std::uint64_t offset,
+                                                                              std::span<char> bytes) mutable {
+            if (bytes.size() >= block_bytes) return file.read(file_header_bytes + offset, bytes);
+            if (offset < start || offset + bytes.size() > start + block.size()) {
+              block.resize(std::min(block_bytes, size - offset));
+              file.read(file_header_bytes + (start = offset), block);
+            }
+            block.copy(bytes.data(), bytes.size(), offset - start);
+          }};
+}
 
 bool is_whole(File& file) {
   if (file.size() < file_header_bytes + checksum_bytes) return false;
-  const std::uint64_t end = file.size() - checksum_bytes;
+  const StoredBytes content = content_of(file);
   std::uint32_t stored = 0;
-  file.read(end, {reinterpret_cast<char*>(&stored), checksum_bytes});
-  BlockReader reader(file, file_header_bytes, end);
+  file.read(file_header_bytes + content.size, {reinterpret_cast<char*>(&stored), checksum_bytes});
   std::uint32_t sum = 0;
-  for (auto bytes = reader.next(block_bytes); !bytes.empty(); bytes = reader.next(block_bytes))
-    sum = checksum(bytes, sum);
+  std::string block;
+  for (std::uint64_t offset = 0; offset < content.size; offset += block.size()) {
+    block.resize(std::min(16 * block_bytes, content.size - offset));
+    content.read(offset, block);
+    sum = checksum(block, sum);
+  }
   return sum == stored;
 }
 
 }  // namespace
 
-void SnapshotFile::save(std::vector<Piece> pieces) {
+void SnapshotFile::draft(const std::function<void(const PieceSink&)>& write) {
   disk_.make_directory(path_.parent_path());
-  try {
-    write_draft(pieces);
-  } catch (const std::system_error&) {
-    disk_.remove(draft());  // On a full disk, the journal needs the room more.
-    throw;
-  }
-  disk_.rename(draft(), path_);
+  work_on_draft([&] {
+    draft_ = disk_.create(draft_path());
+    std::uint64_t size = 0;
+    const auto append = [&](std::string_view bytes) {
+      draft_->write(size, {&bytes, 1});
+      size += bytes.size();
+    };
+    append(file_header(snapshot_kind, version_));
+    std::uint32_t sum = 0;
+    write([&](const Piece& piece) {
+      sum = checksum(piece.bytes, sum);
+      append(piece.bytes);
+    });
+    append({reinterpret_cast<const char*>(&sum), checksum_bytes});
+  });
+}
+
+void SnapshotFile::commit() {
+  work_on_draft([this] { draft_->sync(); });
+  draft_.reset();
+  disk_.rename(draft_path(), path_);
   disk_.sync_directory(path_.parent_path());
 }
 
-void SnapshotFile::write_draft(std::vector<Piece>& pieces) {
-  // Syncing as it goes keeps a journal's sync from queueing behind gigabytes.
-  constexpr std::uint64_t bytes_per_sync = std::uint64_t{32} << 20U;
-  const auto file = disk_.create(draft());
-  std::uint64_t size = 0;
-  const auto write = [&](std::string_view bytes) {
-    file->write(size, {&bytes, 1});
-    if ((size + bytes.size()) / bytes_per_sync != size / bytes_per_sync) file->sync();
-    size += bytes.size();
-  };
-  write(file_header(snapshot_kind));
-  std::uint32_t sum = 0;
-  for (Piece& piece : pieces) {
-    sum = checksum(piece.bytes, sum);
-    write(piece.bytes);
-    piece = {};
+void SnapshotFile::work_on_draft(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception&) {
+    draft_.reset();
+    disk_.remove(draft_path());  // On a full disk, the journal needs the room more.
+    throw;
   }
-  write({reinterpret_cast<const char*>(&sum), checksum_bytes});
-  file->sync();
 }
 
-Snapshot::Loaded SnapshotFile::load(const std::function<void(Archive&)>& read) {
-  disk_.remove(draft());
+Snapshot::Loaded SnapshotFile::load(const Reader& read) {
+  disk_.remove(draft_path());
   const auto file = disk_.open(path_);
   if (!file) return {};
   std::string header(std::min<std::uint64_t>(file->size(), file_header_bytes), '\0');
   file->read(0, header);
-  const auto version = read_file_header(header, snapshot_kind, path_);
+  const auto version = read_file_header(header, snapshot_kind, version_, path_);
   if (!version || !is_whole(*file)) return {.damaged = keep_aside(disk_, path_, damaged_folder_)};
   // After a mere kill, the rename may not be durable yet.
   disk_.sync_directory(path_.parent_path());
-
-  const std::uint64_t end = file->size() - checksum_bytes;
-  BlockReader reader(*file, file_header_bytes, end);
-  const auto fill = [&reader](std::span<char> out) {
-    while (!out.empty()) out = out.subspan(reader.next(out.size()).copy(out.data(), out.size()));
-  };
-  Archive archive(fill, end - file_header_bytes, *version);
-  read(archive);
-  return {.found = true};
+  read(content_of(*file), *version);
+  return {.found = true, .is_outdated = *version < version_};
 }
 
 }  // namespace mife

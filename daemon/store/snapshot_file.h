@@ -9,19 +9,22 @@ namespace mife {
 // and renamed over it.
 class SnapshotFile : public Snapshot {
  public:
-  SnapshotFile(Disk& disk, Path path, Path damaged_folder)
-      : disk_(disk), path_(std::move(path)), damaged_folder_(std::move(damaged_folder)) {}
+  SnapshotFile(Disk& disk, Path path, Path damaged_folder, std::uint32_t version)
+      : disk_(disk), path_(std::move(path)), damaged_folder_(std::move(damaged_folder)), version_(version) {}
 
-  void save(std::vector<Piece> pieces) override;
-  Loaded load(const std::function<void(Archive&)>& read) override;
+  void draft(const std::function<void(const PieceSink&)>& write) override;
+  void commit() override;
+  Loaded load(const Reader& read) override;
 
  private:
-  Path draft() const { return path_.string() + ".new"; }
-  void write_draft(std::vector<Piece>& pieces);
+  Path draft_path() const { return path_.string() + ".new"; }
+  void work_on_draft(const std::function<void()>& work);
 
   Disk& disk_;
   Path path_;
   Path damaged_folder_;
+  std::uint32_t version_;
+  std::unique_ptr<File> draft_;
 };
 
 }  // namespace mife

@@ -9,20 +9,47 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
-
-#include "core/support/archive.h"
 
 namespace mife {
 
-// Of every stored file. docs/storage.md describes it.
-inline constexpr std::uint32_t format_version = 1;
+// Each kind of stored thing has its own. docs/storage.md describes them.
+inline constexpr std::uint32_t definition_version = 2;
+inline constexpr std::uint32_t checkpoint_version = 2;
+inline constexpr std::uint32_t journal_version = 2;
+inline constexpr std::uint32_t vector_log_version = 1;
+inline constexpr std::uint32_t late_log_version = 2;
 
 struct NewerFormat : std::runtime_error {
-  NewerFormat(const std::string& name, std::uint32_t version)
+  NewerFormat(const std::string& name, std::uint32_t version, std::uint32_t newest)
       : std::runtime_error(name + " has format version " + std::to_string(version) +
-                           ", and this mife reads up to version " + std::to_string(format_version) +
+                           ", and this mife reads up to version " + std::to_string(newest) +
                            ". Use the newer mife that wrote it") {}
+};
+
+// The store cannot be reached just now. Trying again may help.
+struct StoreUnavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Bytes to be written, and what keeps them alive until then.
+struct Piece {
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+};
+using PieceSink = std::function<void(Piece)>;
+
+// Bytes that may be too many to read at once.
+struct StoredBytes {
+  std::uint64_t size = 0;
+  std::function<void(std::uint64_t offset, std::span<char> bytes)> read;
+
+  static StoredBytes of(std::string_view all) {
+    return {all.size(), [all](std::uint64_t offset, std::span<char> bytes) {
+              all.copy(bytes.data(), bytes.size(), offset);
+            }};
+  }
 };
 
 // It stands for the positions [position, position + count): one event, or some rows.
@@ -30,7 +57,7 @@ struct Record {
   std::uint64_t position = 0;
   std::uint32_t count = 1;
   std::vector<Piece> payload;  // One piece, when it has been read.
-  std::uint32_t version = format_version;
+  std::uint32_t version = 0;   // When it has been read, unless damage hides it.
 
   std::uint64_t end() const { return position + count; }
   std::size_t bytes() const {
@@ -79,16 +106,19 @@ class Snapshot {
  public:
   struct Loaded {
     bool found = false;
-    std::string damaged;  // Where it has been set aside, if it was damaged.
+    bool is_outdated = false;  // It is of an older version.
+    std::string damaged;       // Where it has been set aside, if it was damaged.
   };
 
   virtual ~Snapshot() = default;
 
-  // Replaces the last one, wholly or not at all. Each piece is let go once it is written.
-  virtual void save(std::vector<Piece> pieces) = 0;
+  // The two replace the last one, wholly or not at all. The first is as brief as the store allows.
+  virtual void draft(const std::function<void(const PieceSink&)>& write) = 0;
+  virtual void commit() = 0;
 
   // Calls `read` only on one that is whole.
-  virtual Loaded load(const std::function<void(Archive&)>& read) = 0;
+  using Reader = std::function<void(const StoredBytes&, std::uint32_t version)>;
+  virtual Loaded load(const Reader& read) = 0;
 };
 
 struct StreamStore {
@@ -96,26 +126,19 @@ struct StreamStore {
   std::unique_ptr<Snapshot> checkpoint;
   std::unique_ptr<Log> journal;
   std::unique_ptr<Log> vectors;
-  std::unique_ptr<Log> late;                   // Readings that are in no row, for export.
+  std::unique_ptr<Log> late;                       // Readings that are in no row, for export.
   std::chrono::nanoseconds read_time_per_event{};  // What a replay costs beside its work, if that is much.
-  std::function<void(const Piece& frame)>
-      broadcast;  // If the store has readers of its own. It does not block.
 };
 
 class Store {
  public:
   virtual ~Store() = default;
 
-  virtual std::vector<std::string> streams() = 0;
-
   // Reads what is stored, and cuts off torn tails.
   virtual StreamStore open(const std::string& stream, Retention vectors) = 0;
 
   // For a stream that is not stored. This one call does not block.
   virtual StreamStore create(const std::string& stream, Retention vectors) = 0;
-
-  // Moves all of a stream out of the way, and says where to.
-  virtual std::string set_aside(const std::string& stream) = 0;
 };
 
 }  // namespace mife

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <unordered_set>
 
 #include "core/projection/footprint.h"

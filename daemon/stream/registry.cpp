@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <random>
 
-#include "core/projection/footprint.h"
-#include "daemon/base/clock.h"
+#include "daemon/base/throttled_log.h"
 #include "daemon/stream/misfit.h"
-#include "daemon/stream/worker/recovery.h"
-#include "proto/framing.h"
 #include "proto/names.h"
+#include "proto/refusal.h"
 
 namespace mife {
 namespace {
@@ -28,67 +26,85 @@ StreamDefinition wanted_for(const StreamDefinition& had, const StreamSettings& s
 
 }  // namespace
 
-Registry::Registry(const Settings& settings, Threads threads, Store* store)
-    : settings_(settings), threads_(std::move(threads)), store_(store), memory_{settings.memory_budget} {}
-
-void Registry::recover_streams(const std::vector<std::string>& relearn) {
-  const std::vector<std::string> names = store_ != nullptr ? store_->streams() : std::vector<std::string>();
+void Registry::recover_streams(FileStore& files, const std::vector<std::string>& relearn) {
+  const std::vector<std::string> names = files.streams();
   for (const std::string& name : relearn) {
     if (std::ranges::count(names, name) == 0)
       throw std::runtime_error(fmt::format("there is no stored stream {} to relearn", in_quotes(name)));
   }
+  const auto relearns = [&](const std::string& name) { return std::ranges::count(relearn, name) > 0; };
   std::vector<StreamStart> starts(names.size());
+  std::vector<std::string> failures(names.size());
   threads_.parallel.for_each(names.size(), [&](std::size_t index) {
-    starts[index] = recover(store_->open(names[index], retention_of(names[index])), threads_.parallel);
+    const std::string& name = names[index];
+    try {
+      starts[index] = recover(store_->open(name, retention_of(name)), threads_.parallel, relearns(name));
+    } catch (const NewerFormat&) {
+      throw;
+    } catch (const std::exception& error) {
+      failures[index] = std::string("the stream has failed: ") + error.what();
+    }
   });
+
   // Nothing is changed until every stream is known to fit.
-  std::vector<std::pair<Stream*, bool>> resumed;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string& name = names[index];
-    if (!starts[index].state) {
-      const bool held_rows = starts[index].store.journal->end() + starts[index].store.vectors->end() > 0;
-      if (held_rows)
-        spdlog::error("stream {}: nothing says what its tags were. All of it is set aside as {}", name,
-                      store_->set_aside(name));
-      continue;
+    StreamStart& start = starts[index];
+    if (!failures[index].empty()) {
+      spdlog::error("stream {}: {}", name, unreadable_[name] = failures[index]);
+    } else if (start.state) {
+      check_fit(name, start, relearns(name));
+      take_up(name, std::move(start));
+    } else if (start.store.journal->end() + start.store.vectors->end() > 0) {
+      spdlog::error("stream {}: nothing says what its tags were. All of it is set aside as {}", name,
+                    files.set_aside(name));
     }
-    const bool restarts = std::ranges::count(relearn, name) > 0;
-    resumed.emplace_back(&take_up(name, std::move(starts[index]), restarts), restarts);
   }
-  for (const auto& [stream, restarts] : resumed) resume(*stream, restarts);
+  for (const auto& [name, stream] : streams_) resume(*stream, relearns(name));
 }
 
-Stream& Registry::take_up(const std::string& name, StreamStart start, bool restarts) {
+// Returns whether it fits as it is.
+bool Registry::check_fit(const std::string& name, const StreamStart& start, bool may_relearn) const {
   const Pipeline& stored = start.state->pipeline;
   const StreamDefinition wanted = wanted_for(stored.definition(), settings_.of_stream(name));
-  if (const auto problem = misfit(stored.definition(), stored.status().width, wanted); problem && !restarts) {
-    throw std::runtime_error(fmt::format(
-        "the stored model of stream {0} does not fit its settings: {1}. Put the setting back, or start "
-        "once with "
-        "`--relearn {0}`, which begins a new epoch and keeps the row numbers and the stored vectors, but "
-        "no earlier model",
-        name, *problem));
+  const auto problem = misfit(stored.definition(), stored.status().width, wanted);
+  if (problem && !may_relearn) {
+    throw std::runtime_error(
+        fmt::format("the stored model of stream {0} does not fit its settings: {1}. Put the setting back, or "
+                    "start once with "
+                    "`--relearn {0}`, which begins a new epoch and keeps the row numbers and the stored "
+                    "vectors, but no earlier model",
+                    name, *problem));
   }
   check_room(name, wanted);
-  spdlog::info("stream {}: resumed at row {}", name, stored.windows().rows_in());
+  return !problem;
+}
+
+Stream& Registry::take_up(const std::string& name, StreamStart start) {
+  spdlog::info("stream {}: resumed at row {}", name, start.state->pipeline.windows().rows_in());
   return add(name, std::move(start));
 }
 
 void Registry::adopt(const std::string& name, StreamStart start, bool may_relearn) {
-  const Pipeline& stored = start.state->pipeline;
-  const bool restarts = may_relearn && misfit(stored.definition(), stored.status().width,
-                                              wanted_for(stored.definition(), settings_.of_stream(name)));
-  resume(take_up(name, std::move(start), restarts), restarts);
+  const bool fits = check_fit(name, start, may_relearn);
+  resume(take_up(name, std::move(start)), !fits);
+}
+
+Place Registry::locate(const std::string& name, const std::vector<std::string>* tags) const {
+  if (directory_ == nullptr) return {Place::Kind::here};
+  Place place = directory_->place_of(name);
+  if (place.kind == Place::Kind::absent && tags != nullptr)
+    directory_->ask_for(name, settings_.of_stream(name).definition(*tags));
+  return place;
 }
 
 void Registry::drop(const std::string& name) {
-  senders_.erase(find(name));
   streams_.erase(name);
   feeds_.erase(name);
 }
 
 void Registry::resume(Stream& stream, bool restarts) const {
-  const StreamDefinition& had = stream.catalogue().definition();
+  const StreamDefinition& had = stream.definition();
   if (restarts) stream.submit({Restart{wanted_for(had, settings_.of_stream(stream.name()))}});
   stream.retune();
   if (had.input == StreamDefinition::Input::readings) stream.submit({Tick{now_ns(), Tick::Kind::restarted}});
@@ -104,11 +120,11 @@ std::vector<std::string> Registry::revert_conflicting_settings(Settings& wanted)
     wanted.memory_budget = settings_.memory_budget;
   }
   for (const auto& [name, stream] : streams_) {
-    const StreamDefinition& had = stream->catalogue().definition();
+    const StreamDefinition& had = stream->definition();
     const StreamDefinition asked = wanted_for(had, wanted.of_stream(name));
     const std::size_t had_bytes = model_bytes(had.tag_count(), had.settings);
     const std::size_t asked_bytes = model_bytes(had.tag_count(), asked.settings);
-    auto problem = misfit(had, stream->status().work.model.width, asked);
+    auto problem = misfit(had, stream->work().model.width, asked);
     if (problem) *problem += fmt::format(". That needs a restart with `--relearn {}`", name);
     if (!problem && asked_bytes > had_bytes)
       problem = memory_refusal(had.tag_count(), asked.settings, {wanted.memory_budget, bytes - had_bytes});
@@ -123,36 +139,33 @@ std::vector<std::string> Registry::revert_conflicting_settings(Settings& wanted)
 }
 
 void Registry::retune() {
-  memory_.budget_bytes = settings_.memory_budget;
+  memory_.total_bytes = settings_.memory_budget;
   for_each(&Stream::retune);
 }
 
 Stream& Registry::open(const std::string& name, const std::vector<std::string>& tags) {
   check_stream_name(name);
-  Stream* stream = find(name);
-  if (stream == nullptr) {
-    const StreamDefinition definition = settings_.of_stream(name).definition(tags);
-    check_room(name, definition);
-    const std::shared_ptr<Feed> waiting = feed(name);
-    const std::uint64_t epoch = waiting->first_epoch();
-    stream = &add(
-        name, {.store = store_ != nullptr ? store_->create(name, retention_of(name)) : StreamStore(),
-               .state = std::make_unique<StreamState>(Pipeline(definition, threads_.parallel), epoch, epoch),
-               .is_new = true});
-    spdlog::info("stream {}: created", name);
-  }
-  ++senders_[stream];
-  return *stream;
+  if (const std::string failure = failure_of(name); !failure.empty())
+    throw ProtocolError(Refusal::unavailable, failure);
+  if (Stream* stream = find(name)) return *stream;
+  const StreamDefinition definition = settings_.of_stream(name).definition(tags);
+  check_room(name, definition);
+  const std::shared_ptr<Feed> waiting = feed(name);
+  const std::uint64_t epoch = waiting->first_epoch();
+  spdlog::info("stream {}: created", name);
+  return add(name,
+             {.store = store_ != nullptr ? store_->create(name, retention_of(name)) : StreamStore(),
+              .state = std::make_unique<StreamState>(Pipeline(definition, threads_.parallel), epoch, epoch),
+              .is_new = true});
 }
 
-void Registry::check_room(const std::string& name, const StreamDefinition& definition) {
+void Registry::check_room(const std::string& name, const StreamDefinition& definition) const {
   if (streams_.size() >= max_streams) {
     throw ProtocolError(
         Refusal::limit,
         fmt::format("stream {} is refused: the daemon has its limit of {} streams", name, max_streams));
   }
-  if (const auto refusal = memory_refusal(definition.tag_count(), definition.settings,
-                                          {memory_.budget_bytes, memory_.model_bytes})) {
+  if (const auto refusal = memory_refusal(definition.tag_count(), definition.settings, memory_)) {
     throw ProtocolError(Refusal::limit, fmt::format("stream {} is refused: {}", name, *refusal));
   }
 }
@@ -168,10 +181,15 @@ Retention Registry::retention_of(const std::string& name) const {
   return {settings.keep_bytes, settings.keep_for};
 }
 
+// A stream that never got a row goes with its last writer, so that a mistyped name or tag claims nothing.
 void Registry::release(Stream& stream) {
-  if (--senders_[&stream] > 0 || stream.has_events() || !stream.is_idle()) return;
-  senders_.erase(&stream);
-  streams_.erase(std::string(stream.name()));
+  if (!stream.has_writers() && !stream.has_events() && stream.is_idle())
+    streams_.erase(std::string(stream.name()));
+}
+
+std::string Registry::failure_of(const std::string& name) const {
+  if (const Stream* stream = find(name)) return stream->failure();
+  return unreadable_.contains(name) ? unreadable_.at(name) : "";
 }
 
 Stream* Registry::find(const std::string& name) const {
@@ -181,6 +199,7 @@ Stream* Registry::find(const std::string& name) const {
 
 std::shared_ptr<Feed> Registry::feed(const std::string& name, std::optional<std::uint64_t> first_epoch) {
   check_stream_name(name);
+  if (unreadable_.contains(name)) throw ProtocolError(Refusal::unavailable, unreadable_.at(name));
   std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<Feed> feed = feeds_[name].lock();
   if (!feed)
@@ -190,7 +209,7 @@ std::shared_ptr<Feed> Registry::feed(const std::string& name, std::optional<std:
 }
 
 void Registry::for_each(void (Stream::*action)()) {
-  for (const auto& [name, stream] : streams_) ((*stream).*action)();
+  for (const auto& entry : streams_) attempt("stream " + entry.first, [&] { ((*entry.second).*action)(); });
 }
 
 bool Registry::is_idle() const {
@@ -204,7 +223,7 @@ bool Registry::is_stuck() const {
 std::vector<std::string> Registry::awaited() const {
   std::vector<std::string> names;
   for (const auto& [name, feed] : feeds_) {
-    if (!feed.expired() && !streams_.contains(name)) names.push_back(name);
+    if (!feed.expired() && feed.lock()->consumers() > 0 && !streams_.contains(name)) names.push_back(name);
   }
   return names;
 }
@@ -213,6 +232,7 @@ std::vector<StreamStatus> Registry::status() const {
   std::vector<StreamStatus> statuses;
   statuses.reserve(streams_.size());
   for (const auto& [name, stream] : streams_) statuses.push_back(stream->status());
+  for (const auto& [name, failure] : unreadable_) statuses.push_back({.name = name, .failure = failure});
   return statuses;
 }
 

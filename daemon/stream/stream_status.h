@@ -8,39 +8,24 @@
 #include <string>
 #include <vector>
 
-#include "core/assembly/assembly_settings.h"
-#include "core/assembly/assembly_status.h"
-#include "core/buffer/buffer_settings.h"
-#include "core/methods/model_settings.h"
-#include "core/projection/model_status.h"
-#include "core/projection/recent_fit.h"
+#include "daemon/stream/input/sequencer.h"
+#include "daemon/stream/worker/work_status.h"
 
 namespace mife {
-
-struct IngestCounters {
-  std::uint64_t rows = 0;  // That came as Rows.
-  std::uint64_t resends = 0;
-  std::uint64_t levels_chained = 0;
-  std::uint64_t held_slow = 0;
-  std::uint64_t held_at_cap = 0;
-  std::size_t peak_levels = 1;
-};
-
-// What the worker knew at the end of its last step.
-struct WorkStatus {
-  ModelStatus model;
-  std::uint64_t epoch = 0;  // As consumers see it.
-  AssemblyStatus assembly;
-  std::uint64_t rows_in = 0;
-  std::size_t open_rows = 0;
-  std::vector<std::string> totalisers;
-};
 
 struct Unused {
   std::uint64_t count = 0;
   std::optional<std::chrono::steady_clock::time_point> last;
 };
 using UnusedCounts = std::map<std::string, std::map<std::string, Unused>>;  // By source and reason.
+
+// What a stream remembers only to tell it.
+struct StreamNotes {
+  std::vector<std::string> damage;
+  std::optional<std::chrono::steady_clock::time_point> last_input;  // Since the daemon started.
+  UnusedCounts unused;
+  std::map<std::string, std::string> subscriptions;  // Each with what is wrong with it.
+};
 
 struct StreamStatus {
   std::string name;
@@ -60,10 +45,7 @@ struct StreamStatus {
   std::uint64_t checkpoints = 0;
   WorkStatus work;
   RecentFit fit;
-  std::optional<std::chrono::steady_clock::time_point> last_input;  // Since the daemon started.
-  UnusedCounts unused;
-  std::map<std::string, std::string> links;  // Each MQTT source, with what is wrong with it.
-  std::vector<std::string> damage;
+  StreamNotes notes;
   std::string disk_problem;
   std::string failure;  // Empty while the stream works.
   bool is_stuck = false;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
-#include <utility>
 
 #include "daemon/table/cells.h"
 #include "proto/names.h"

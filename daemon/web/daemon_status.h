@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/stream/cluster_status.h"
 #include "daemon/net/refusals.h"
+#include "daemon/stream/directory.h"
 #include "daemon/stream/stream_status.h"
 
 namespace mife {

@@ -12,7 +12,6 @@ namespace mife {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 using Findings = std::vector<Finding>;
 using enum Finding::Level;
 
@@ -22,38 +21,20 @@ double seconds(Clock::duration time) {
   return std::chrono::duration<double>(time).count();
 }
 
-// Of `count` things, as many of the first as a line can bear.
-std::string some_of(std::span<const std::string> names, std::size_t count) {
-  constexpr std::size_t most = 5;
-  std::vector<std::string> shown(std::min(most, names.size()));
-  std::ranges::transform(names.first(shown.size()), shown.begin(), in_quotes);
-  return fmt::format("{}{}", fmt::join(shown, ", "),
-                     count > shown.size() ? fmt::format(" and {} more", count - shown.size()) : "");
-}
-
 bool is_idle(const StreamStatus& stream) {
   const auto patience =
       stream.takes_readings ? std::max<Clock::duration>(1min, 3 * stream.assembly.period) : 1min;
-  return !stream.last_input || Clock::now() - *stream.last_input > patience;
-}
-
-void find_faults(const StreamStatus& stream, Findings& found) {
-  if (!stream.failure.empty()) found.push_back({error, "failed", stream.failure});
-  if (stream.is_stuck)
-    found.push_back(
-        {error, "stuck", "stuck: its worker or its disk has made no progress for longer than stuck_after"});
-  if (!stream.disk_problem.empty()) found.push_back({error, "disk", stream.disk_problem});
-  for (const std::string& damage : stream.damage) found.push_back({warning, "damage", damage});
+  return !stream.notes.last_input || Clock::now() - *stream.notes.last_input > patience;
 }
 
 void find_input(const StreamStatus& stream, Findings& found) {
   if (is_idle(stream)) {
     found.push_back({warning, "no_input",
-                     stream.last_input
-                         ? fmt::format("no input for {:.0f} s", seconds(Clock::now() - *stream.last_input))
-                         : "no input since the daemon started"});
+                     stream.notes.last_input ? fmt::format("no input for {:.0f} s",
+                                                           seconds(Clock::now() - *stream.notes.last_input))
+                                             : "no input since the daemon started"});
   }
-  for (const auto& [name, problem] : stream.links) {
+  for (const auto& [name, problem] : stream.notes.subscriptions) {
     if (!problem.empty()) found.push_back({warning, "mqtt", fmt::format("mqtt {}: {}", name, problem)});
   }
   const AssemblyStatus& assembly = stream.work.assembly;
@@ -69,11 +50,7 @@ void find_input(const StreamStatus& stream, Findings& found) {
                      fmt::format("{} readings wait up to {:g} s for their rows to close",
                                  assembly.waiting_readings, seconds(stream.assembly.wait))});
   }
-  if (assembly.better_period) {
-    found.push_back({warning, "period",
-                     fmt::format("most rows repeat the one before. Set period to about {:g}s",
-                                 seconds(*assembly.better_period))});
-  }
+  if (assembly.better_period) found.push_back({warning, "period", describe_period(*assembly.better_period)});
 }
 
 void find_unused(const StreamStatus& stream, Findings& found) {
@@ -82,7 +59,7 @@ void find_unused(const StreamStatus& stream, Findings& found) {
       {"clock_behind", "a clock is far behind"},
       {"late", "readings come after their rows have closed"}};
   std::map<std::string_view, std::pair<std::uint64_t, std::vector<std::string>>> by_reason;
-  for (const auto& [source, reasons] : stream.unused) {
+  for (const auto& [source, reasons] : stream.notes.unused) {
     for (const auto& [reason, unused] : reasons) {
       if (!unused.last || Clock::now() - *unused.last > recently || reason == "not_chosen") continue;
       by_reason[reason].first += unused.count;
@@ -123,17 +100,9 @@ void find_model(const StreamStatus& stream, Findings& found) {
   if (model.provisional && !model.frozen)
     found.push_back(
         {info, "provisional", "no dependence between the tags has shown yet, so the model is provisional"});
-  if (model.drifted) {
-    found.push_back({warning, "drifted",
-                     fmt::format("drifted by {:.2f}, past max_drift {:g}, so version {} stays. `mife model "
-                                 "accept` takes the change",
-                                 model.drift, stream.settings.max_drift, model.version)});
-  } else if (model.withheld && !model.frozen) {
-    found.push_back({info, "held",
-                     model.settled
-                         ? fmt::format("drifting by {:.2f}, so version {} stays", model.drift, model.version)
-                         : "the plant is at rest, so learning waits"});
-  }
+  if (model.drifted) found.push_back({warning, "drifted", describe_withholding(model, stream.settings)});
+  if (model.withheld && !model.drifted)
+    found.push_back({info, "held", describe_withholding(model, stream.settings)});
   if (!stream.work.totalisers.empty())
     found.push_back({info, "totalisers", describe_totalisers(stream.work.totalisers)});
 }
@@ -158,9 +127,21 @@ void find_fit(const RecentFit& fit, Findings& found) {
 
 }  // namespace
 
-Findings findings_of(const StreamStatus& stream) {
+Findings faults_of(const StreamStatus& stream) {
   Findings found;
-  for (const auto find : {find_faults, find_input, find_unused, find_flow, find_model}) find(stream, found);
+  if (!stream.failure.empty()) found.push_back({error, "failed", stream.failure});
+  if (stream.is_stuck)
+    found.push_back(
+        {error, "stuck", "stuck: its worker or its disk has made no progress for longer than stuck_after"});
+  if (!stream.disk_problem.empty()) found.push_back({error, "disk", stream.disk_problem});
+  return found;
+}
+
+Findings findings_of(const StreamStatus& stream) {
+  Findings found = faults_of(stream);
+  for (const std::string& damage : stream.notes.damage) found.push_back({warning, "damage", damage});
+  if (stream.tags == 0 && !stream.failure.empty()) return found;
+  for (const auto find : {find_input, find_unused, find_flow, find_model}) find(stream, found);
   find_fit(stream.fit, found);
   std::ranges::stable_sort(found, std::greater(), &Finding::level);
   return found;
@@ -200,11 +181,8 @@ std::string health_problems(const DaemonStatus& status) {
   for (const Finding& finding : findings_of(status))
     problems += finding.level == error ? finding.text + "\n" : "";
   for (const StreamStatus& stream : status.streams) {
-    Findings found;
-    find_faults(stream, found);
-    for (const Finding& finding : found) {
-      if (finding.level == error) problems += fmt::format("stream {}: {}\n", stream.name, finding.text);
-    }
+    for (const Finding& fault : faults_of(stream))
+      problems += fmt::format("stream {}: {}\n", stream.name, fault.text);
   }
   return problems;
 }

@@ -18,6 +18,8 @@ struct Finding {
   std::string text;
 };
 
+std::vector<Finding> faults_of(const StreamStatus& stream);  // Its errors alone.
+
 // The gravest first.
 std::vector<Finding> findings_of(const StreamStatus& stream);
 std::vector<Finding> findings_of(const DaemonStatus& status);

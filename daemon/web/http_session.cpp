@@ -1,4 +1,4 @@
-#include "daemon/net/sessions.h"
+#include "daemon/web/http_session.h"
 
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -7,9 +7,7 @@
 #include <boost/url/parse.hpp>
 #include <sstream>
 
-#include "daemon/cluster/relay.h"
 #include "daemon/web/http_text.h"
-#include "daemon/net/services.h"
 #include "proto/address.h"
 #include "proto/names.h"
 
@@ -27,10 +25,10 @@ constexpr const char* relayed_header = "Mife-Relayed-For";
 constexpr auto write_patience = 4s;
 constexpr auto answer_patience = 90s;
 
-class HttpSession : public Session {
+class HttpSession : public StreamSession {
  public:
-  HttpSession(tcp::socket connection, Services& services)
-      : Session(std::move(connection), services.http_refusals), services_(services) {}
+  HttpSession(tcp::socket connection, PortState& shared, Registry& streams, StatusSource status)
+      : StreamSession(std::move(connection), shared, streams), status_(std::move(status)) {}
 
   awaitable<void> run() override {
     for (auto patience = greeting_patience; keep_alive_ && !is_stopping_; patience = 2min) {
@@ -49,13 +47,13 @@ class HttpSession : public Session {
 
   void wind_down() override {
     is_stopping_ = true;
-    if (relay_) relay_->close();
+    leave_owner();
     if (is_answering_) return close_after(2s);
     close();
   }
 
   void reconsider() override {
-    if (relay_ && relay_->is_outdated()) relay_->close();
+    if (has_moved()) leave_owner();
   }
 
  private:
@@ -71,8 +69,7 @@ class HttpSession : public Session {
     if (!error && !admit(parser)) co_return;
     // Large bodies share little room, so one that is going to be refused is not awaited.
     const std::size_t body_bytes = error ? 0 : parser.content_length().value_or(max_body_bytes / 4);
-    if (!error && !parser.is_done() &&
-        (body_bytes <= FrameReader::read_ahead_bytes || uses_body(request_, services_.settings.access))) {
+    if (!error && !parser.is_done() && (body_bytes <= FrameReader::read_ahead_bytes || uses_body())) {
       co_await wait_for_room(body_bytes);
       close_after(frame_patience);
       if (parser.get()[http::field::expect] == "100-continue")
@@ -84,33 +81,35 @@ class HttpSession : public Session {
       reply_ = {400, "bad request: " + error.message() + "\n"};
     if (error) co_return;
     // A peer with no token may ask for the health, but cannot keep its connection.
-    keep_alive_ =
-        parser.is_done() && parser.keep_alive() && services_.settings.access.knows(request_.credential);
+    keep_alive_ = parser.is_done() && parser.keep_alive() && access().knows(request_.credential);
     is_answering_ = true;
     close_after(2min);
-    if (services_.fleet != nullptr) co_await pass_to_owner(parser.get());
+    if (registry().is_in_cluster()) co_await pass_to_owner(parser.get());
     request_.body = std::move(parser.get().body());
     if (reply_.status == 0) co_await answer();
     is_answering_ = false;
-    relay_.reset();
+    forget_owner();
+  }
+
+  bool uses_body() const {
+    return request_.method == "POST" && addressee_of(request_, access()).value_or(Addressee()).is_served;
   }
 
   // Leaves the reply empty if this daemon is to give it.
   awaitable<void> pass_to_owner(http::request<http::string_body>& message) {
-    const auto addressee = addressee_of(request_, services_.settings.access);
-    if (!addressee) co_return;
+    const auto addressee = addressee_of(request_, access());
+    if (!addressee || !addressee->is_served) co_return;
+    const bool is_write = addressee->route == nullptr;
     const std::string relayed_for = message[relayed_header];
     if (!relayed_for.empty()) request_.peer_host = relayed_for.substr(0, max_name_bytes);
-    const auto relay = relay_ = std::make_shared<Relay>(socket().get_executor(), services_, Port::http,
-                                                        addressee->stream, !relayed_for.empty());
     const std::vector<std::string> no_tags;
     try {
-      const Relay::Way way = co_await relay->find(addressee->may_create ? write_patience : owner_patience,
-                                                  addressee->may_create ? &no_tags : nullptr);
-      if (way == Relay::Way::absent)
-        reply_ = {404, "there is no stream " + in_quotes(addressee->stream) + "\n"};
-      if (way == Relay::Way::none) reply_ = {503, "the stream has no owner that answers, so try again\n"};
-      if (way != Relay::Way::there) co_return;
+      const Where where =
+          co_await find_owner(addressee->stream, !relayed_for.empty(),
+                              is_write ? write_patience : owner_patience, is_write ? &no_tags : nullptr);
+      if (where == Where::absent) reply_ = {404, "there is no stream " + in_quotes(addressee->stream) + "\n"};
+      if (where == Where::moving) reply_ = {503, "the stream has no owner that answers, so try again\n"};
+      if (where != Where::there) co_return;
     } catch (const ProtocolError& error) {
       reply_ = {.status = 400, .body = std::string(error.what()) + "\n", .reason = error.reason};
       co_return;
@@ -122,8 +121,8 @@ class HttpSession : public Session {
     message.keep_alive(false);
     message.prepare_payload();
     std::string text = (std::ostringstream() << message).str();
-    const std::string answer = co_await relay->exchange(
-        std::move(text), addressee->may_create ? write_patience + 1s : answer_patience);
+    const std::string answer =
+        co_await exchange(std::move(text), is_write ? write_patience + 1s : answer_patience);
     reply_ = reply_in(answer);
   }
 
@@ -166,8 +165,7 @@ class HttpSession : public Session {
       reply_ = {403, "on loopback, the Host header must be localhost or an IP address\n"};
     } else if (is_embedded || (!origin.empty() && !origin.ends_with("://" + host))) {
       reply_ = {403, "requests from other web pages are refused\n"};
-    } else if (!services_.settings.access.knows(request_.credential) &&
-               !(is_open_to_all(request_) && parser.is_done())) {
+    } else if (!access().knows(request_.credential) && !(is_open_to_all(request_) && parser.is_done())) {
       reply_ = {401, std::string(unknown_token) + "\n"};
     }
     return reply_.status == 0;
@@ -175,18 +173,18 @@ class HttpSession : public Session {
 
   awaitable<void> wait_for_room(std::size_t body_bytes) {
     if (body_bytes <= FrameReader::read_ahead_bytes) co_return;
-    pass_ = std::make_unique<FrameGate::Pass>(services_.http_bodies, body_bytes,
+    pass_ = std::make_unique<FrameGate::Pass>(port().large_requests, body_bytes,
                                               Task([this] { news_.notify(); }));
     while (!pass_->is_open() && socket().is_open()) co_await news_.wait(1s);
   }
 
   awaitable<void> answer() {
-    route(request_, services_, respond_to(++requests_));
+    route(request_, registry(), status_, respond_to(++requests_));
     const auto deadline = std::chrono::steady_clock::now() +
                           (request_.path.ends_with("/write") ? write_patience : answer_patience);
     request_ = {};
     while (reply_.status == 0 && std::chrono::steady_clock::now() < deadline && socket().is_open() &&
-           !(relay_ && relay_->is_outdated()))
+           !has_moved())
       co_await news_.wait(500ms);
     if (reply_.status == 0) reply_ = {503, "the stream did not answer in time, so try again\n"};
     ++requests_;
@@ -200,11 +198,10 @@ class HttpSession : public Session {
     };
   }
 
-  Services& services_;
+  StatusSource status_;
   boost::beast::flat_buffer buffer_;
   Signal news_{socket().get_executor()};
   std::unique_ptr<FrameGate::Pass> pass_;
-  std::shared_ptr<Relay> relay_;
   HttpRequest request_;
   HttpReply reply_;
   std::uint64_t requests_ = 0;
@@ -215,8 +212,9 @@ class HttpSession : public Session {
 
 }  // namespace
 
-std::shared_ptr<Session> make_http_session(tcp::socket socket, Services& services) {
-  return std::make_shared<HttpSession>(std::move(socket), services);
+std::shared_ptr<Session> make_http_session(tcp::socket socket, PortState& port, Registry& registry,
+                                           StatusSource status) {
+  return std::make_shared<HttpSession>(std::move(socket), port, registry, std::move(status));
 }
 
 }  // namespace mife

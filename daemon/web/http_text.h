@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "daemon/web/routes.h"
+#include "daemon/net/http.h"
 
 namespace mife {
 

@@ -58,9 +58,8 @@ void add_flow(const auto& each) {
        [](S s) { return s.work.assembly.waiting_readings; });
   each("sources_gone", "Sources that have gone.",
        [](S s) { return std::ranges::count(s.work.assembly.sources, true, &SourceStatus::is_gone); });
-  each("damage_total", "Damaged stretches found in stored files.", [](S s) { return s.damage.size(); });
-  each("healthy", "0 if the stream fails the health check.",
-       [](S s) { return std::ranges::count(findings_of(s), Finding::Level::error, &Finding::level) == 0; });
+  each("damage_total", "Damaged stretches found in stored files.", [](S s) { return s.notes.damage.size(); });
+  each("healthy", "0 if the stream fails the health check.", [](S s) { return faults_of(s).empty(); });
 }
 
 void add_model(const auto& each) {
@@ -109,7 +108,7 @@ void add_reasons(Exposition& out, const DaemonStatus& status) {
   for (S s : status.streams) {
     std::map<std::string_view, std::uint64_t> counts;
     for (const std::string_view reason : lateness_names) counts[reason] = 0;
-    for (const auto& [source, reasons] : s.unused) {
+    for (const auto& [source, reasons] : s.notes.unused) {
       for (const auto& [reason, unused] : reasons) counts[reason] += unused.count;
     }
     for (const auto& [reason, count] : counts)

@@ -6,29 +6,24 @@
 namespace mife {
 namespace {
 
-// What the pipeline's epochs, which count from 0, are published as.
-std::uint64_t epoch_offset(const Stream& stream) {
-  const WorkStatus work = stream.status().work;
-  return work.epoch - work.model.epoch;
-}
-
-HttpReply versions_of(const Pipeline& pipeline, std::uint64_t offset) {
-  const ModelStatus& status = pipeline.status();
+HttpReply versions_of(const StreamState& state) {
+  const Pipeline& pipeline = state.pipeline;
+  const ModelStatus status = pipeline.status();
   Json versions = Json::array();
-  for (const ModelVersions::Version& version : pipeline.windows().versions().all()) {
+  for (const ModelControl::Version& version : pipeline.control().versions()) {
     versions.push_back({{"version", version.number},
-                        {"epoch", std::to_string(offset + version.epoch)},
+                        {"epoch", std::to_string(state.epoch_offset + version.epoch)},
                         {"first_row", version.first_row},
                         {"tags", version.model->tags()},
                         {"width", version.model->width()},
                         {"pinned", version.is_pinned}});
   }
-  return json_reply({{"version", status.version},
-                     {"epoch", std::to_string(offset + status.epoch)},
-                     {"next_row", pipeline.windows().rows_out()},
-                     {"frozen", status.frozen},
-                     {"drifted", status.drifted},
-                     {"versions", versions}});
+  return HttpReply::json(text_of({{"version", status.version},
+                                  {"epoch", std::to_string(state.epoch_offset + status.epoch)},
+                                  {"next_row", pipeline.windows().rows_out()},
+                                  {"frozen", status.frozen},
+                                  {"drifted", status.drifted},
+                                  {"versions", versions}}));
 }
 
 std::uint64_t version_in(const HttpRequest& request) {
@@ -38,21 +33,19 @@ std::uint64_t version_in(const HttpRequest& request) {
 }  // namespace
 
 void get_models(const StreamCall& call) {
-  call.answer_from_pipeline(Stream::When::after_what_is_acknowledged,
-                            [offset = epoch_offset(call.stream)](const Pipeline& pipeline) {
-                              return versions_of(pipeline, offset);
-                            });
+  call.answer(Stream::When::after_what_is_acknowledged, versions_of);
 }
 
 void get_model(const StreamCall& call) {
-  call.answer_from_pipeline(
+  call.answer(
       Stream::When::after_what_is_acknowledged,
-      [name = call.stream.name(), asked = version_in(call.request)](const Pipeline& pipeline) -> HttpReply {
+      [name = call.stream.name(), asked = version_in(call.request)](const StreamState& state) -> HttpReply {
+        const Pipeline& pipeline = state.pipeline;
         try {
           const std::uint64_t number = asked != 0 ? asked : pipeline.status().version;
           if (number == 0) throw ModelRefused("there is no model until the first window is full");
           const SavedModel saved =
-              SavedModel::of(*pipeline.windows().versions().get(number).model, pipeline.definition());
+              SavedModel::of(*pipeline.control().version(number).model, pipeline.definition());
           return {200, encode_model(saved, name, number), "application/octet-stream"};
         } catch (const ModelRefused& refused) {
           return {409, std::string(refused.what()) + "\n"};
@@ -72,14 +65,11 @@ void post_model_command(const StreamCall& call) {
   } catch (const BadModelFile& problem) {
     return call.respond({400, "the model is refused: " + std::string(problem.what()) + "\n"});
   }
-  const auto outcome = [respond = call.respond,
-                        offset = epoch_offset(call.stream)](const Pipeline& pipeline) -> Task {
-    const HttpReply reply = pipeline.refusal().empty() ? versions_of(pipeline, offset)
-                                                       : HttpReply{409, pipeline.refusal() + "\n"};
-    return [respond, reply] { respond(reply); };
-  };
   Request submitted{std::move(command)};
-  submitted.afterwards = outcome;
+  submitted.afterwards = call.query([](const StreamState& state) {
+    const std::string& refusal = state.pipeline.refusal();
+    return refusal.empty() ? versions_of(state) : HttpReply{409, refusal + "\n"};
+  });
   call.stream.submit(std::move(submitted));
 }
 

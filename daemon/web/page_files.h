@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "daemon/web/routes.h"
+#include "daemon/net/http.h"
 
 namespace mife {
 

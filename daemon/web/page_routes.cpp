@@ -65,24 +65,25 @@ Json strongest_tags(const Model& model, const std::vector<std::string>& tags) {
   return components;
 }
 
-HttpReply structure_of(const Pipeline& pipeline) {
+HttpReply structure_of(const StreamState& state) {
+  const Pipeline& pipeline = state.pipeline;
   constexpr std::size_t most_cells = 160;
-  const Learner* learner = pipeline.windows().live_model().learner();
+  const Learner& learner = pipeline.control().live().learner();
   if (pipeline.model() == nullptr)
     return {.status = 409, .body = "nothing is learned until the first window is full\n", .is_report = true};
   const std::vector<std::string> tags = pipeline.definition().tags();
   const DependenceMap map =
-      learner != nullptr ? DependenceMap::of(learner->matrix(), most_cells) : DependenceMap();
+      !learner.is_empty() ? DependenceMap::of(learner.matrix(), most_cells) : DependenceMap();
   Json ordered = Json::array();
   for (const std::size_t tag : map.order) ordered.push_back(tags[tag]);
   Json cells = Json::array();
   for (std::size_t row = 0; row < map.cells.rows(); ++row) {
     for (const float strength : map.cells.row(row)) cells.push_back(std::lround(255 * strength));
   }
-  return json_reply({{"tags", std::move(ordered)},
-                     {"size", map.cells.rows()},
-                     {"cells", std::move(cells)},
-                     {"components", strongest_tags(*pipeline.model(), tags)}});
+  return HttpReply::json(text_of({{"tags", std::move(ordered)},
+                                  {"size", map.cells.rows()},
+                                  {"cells", std::move(cells)},
+                                  {"components", strongest_tags(*pipeline.model(), tags)}}));
 }
 
 }  // namespace
@@ -104,7 +105,7 @@ void get_trace(const StreamCall& call) {
 }
 
 void get_structure(const StreamCall& call) {
-  call.answer_from_pipeline(Stream::When::at_once, structure_of);
+  call.answer(Stream::When::at_once, structure_of);
 }
 
 }  // namespace mife

@@ -4,29 +4,12 @@
 #include <array>
 
 #include "config/values.h"
-#include "daemon/cluster/fleet.h"
 #include "daemon/inputs/influx/influx_write.h"
 #include "daemon/web/page_files.h"
 #include "daemon/web/stream_routes.h"
-#include "daemon/net/services.h"
-#include "daemon/web/daemon_status.h"
 #include "proto/names.h"
 
 namespace mife {
-namespace {
-
-const HttpReply wrong_method{405, "that method is not served here\n"};
-
-constexpr std::string_view one_stream = "/api/v1/streams/";
-
-bool is_write(const HttpRequest& request) {
-  return request.path == "/write" || request.path == "/api/v2/write";
-}
-
-bool may_look(const Access& access, const Credential& credential, const std::string& stream) {
-  return access.allows(credential, Right::subscribe, stream) ||
-         access.allows(credential, Right::administer, stream);
-}
 
 struct StreamRoute {
   std::string_view method;
@@ -34,6 +17,17 @@ struct StreamRoute {
   void (*handle)(const StreamCall&);
   Right right = Right::subscribe;  // Who may administer a stream may also look at it.
 };
+
+namespace {
+
+const HttpReply wrong_method{405, "that method is not served here\n"};
+
+constexpr std::string_view one_stream = "/api/v1/streams/";
+
+bool may_look(const Access& access, const Credential& credential, const std::string& stream) {
+  return access.allows(credential, Right::subscribe, stream) ||
+         access.allows(credential, Right::administer, stream);
+}
 
 // The sample and the late readings are raw readings, which consumers never get.
 constexpr std::array stream_routes{
@@ -50,20 +44,20 @@ constexpr std::array stream_routes{
     StreamRoute{"POST", "/model/reset", post_model_command, Right::administer},
 };
 
-void route_to_stream(const HttpRequest& request, std::string_view rest, const Services& services,
+void route_to_stream(const HttpRequest& request, const Addressee& addressee, Registry& registry,
                      const Respond& respond) {
-  const std::string name(rest.substr(0, rest.find('/')));
-  const auto* route = std::ranges::find(stream_routes, rest.substr(name.size()), &StreamRoute::path);
-  if (route == stream_routes.end()) return respond({404, "not found\n"});
-  if (request.method != route->method) return respond(wrong_method);
+  const std::string& name = addressee.stream;
+  if (request.method != (addressee.route != nullptr ? addressee.route->method : "POST"))
+    return respond(wrong_method);
+  if (addressee.route == nullptr) return write_line_protocol(request, registry, respond);
   try {
-    const Access& access = services.settings.access;
-    if (!access.allows(request.credential, Right::administer, name))
-      access.require(request.credential, route->right, name);
-    Stream* stream = services.registry.find(name);
+    if (!addressee.is_served)
+      registry.settings().access.require(request.credential, addressee.route->right, name);
+    if (const std::string failure = registry.failure_of(name); !failure.empty())
+      return respond({503, failure + "\n"});
+    Stream* stream = registry.find(name);
     if (stream == nullptr) return respond({404, "there is no stream " + in_quotes(name) + "\n"});
-    if (!stream->failure().empty()) return respond({503, stream->failure() + "\n"});
-    route->handle({*stream, request, respond});
+    addressee.route->handle({*stream, request, respond});
   } catch (const BadValue& rule) {
     respond({400, "the parameter must be " + std::string(rule.what()) + "\n"});
   } catch (const ProtocolError& refused) {
@@ -71,18 +65,8 @@ void route_to_stream(const HttpRequest& request, std::string_view rest, const Se
   }
 }
 
-DaemonStatus status_of(const Services& services) {
-  return {services.registry.status(),
-          {services.ingest_refusals, services.publish_refusals, services.http_refusals},
-          services.registry.awaited(),
-          services.reload_problems,
-          services.fleet != nullptr ? std::optional(services.fleet->status()) : std::nullopt};
-}
-
-DaemonStatus visible_status(const Services& services, const Credential& credential) {
-  const Access& access = services.settings.access;
+DaemonStatus visible_part(DaemonStatus status, const Access& access, const Credential& credential) {
   const auto is_hidden = [&](const std::string& stream) { return !may_look(access, credential, stream); };
-  DaemonStatus status = status_of(services);
   std::erase_if(status.streams, [&](const StreamStatus& stream) { return is_hidden(stream.name); });
   std::erase_if(status.awaited_streams, is_hidden);
   if (status.cluster)
@@ -92,57 +76,56 @@ DaemonStatus visible_status(const Services& services, const Credential& credenti
   return status;
 }
 
-HttpReply health(const Services& services, const Credential& credential) {
-  if (health_problems(status_of(services)).empty()) return {200, "ok\n"};
-  const bool is_known = services.settings.access.knows(credential);
-  const std::string problems = is_known ? health_problems(visible_status(services, credential)) : "";
+HttpReply health(const DaemonStatus& status, const Access& access, const Credential& credential) {
+  if (health_problems(status).empty()) return {200, "ok\n"};
+  const std::string problems =
+      access.knows(credential) ? health_problems(visible_part(status, access, credential)) : "";
   return {.status = 503, .body = problems.empty() ? "unhealthy\n" : problems, .is_report = true};
 }
 
 }  // namespace
 
-void StreamCall::answer_from_pipeline(Stream::When when,
-                                      std::function<HttpReply(const Pipeline&)> reply_of) const {
-  stream.ask(
-      [answer = respond, make = std::move(reply_of)](const Pipeline& pipeline) -> Task {
-        return [answer, reply = make(pipeline)]() mutable { answer(std::move(reply)); };
-      },
-      when);
+Query StreamCall::query(std::function<HttpReply(const StreamState&)> reply_of) const {
+  return {[answer = respond, make = std::move(reply_of)](const StreamState& state) -> Task {
+            return [answer, reply = make(state)]() mutable { answer(std::move(reply)); };
+          },
+          [answer = respond](const std::string& failure) { answer({503, failure + "\n"}); }};
 }
 
 std::optional<Addressee> addressee_of(const HttpRequest& request, const Access& access) {
-  Addressee addressee{.may_create = is_write(request) && request.method == "POST"};
-  if (addressee.may_create) addressee.stream = stream_written_by(request);
-  if (request.path.starts_with(one_stream))
-    addressee.stream =
-        request.path.substr(one_stream.size(), request.path.find('/', one_stream.size()) - one_stream.size());
-  const bool is_allowed = addressee.may_create
-                              ? access.allows(request.credential, Right::ingest, addressee.stream)
-                              : may_look(access, request.credential, addressee.stream);
-  return is_allowed && is_stream_name(addressee.stream) ? std::optional(addressee) : std::nullopt;
+  const auto allows = [&](Right right, const std::string& name) {
+    return is_stream_name(name) && access.allows(request.credential, right, name);
+  };
+  if (request.path == "/write" || request.path == "/api/v2/write") {
+    const std::string name = stream_written_by(request);
+    return Addressee{name, nullptr, request.method == "POST" && allows(Right::ingest, name)};
+  }
+  if (!request.path.starts_with(one_stream)) return std::nullopt;
+  const std::string_view rest = std::string_view(request.path).substr(one_stream.size());
+  const std::string name(rest.substr(0, rest.find('/')));
+  const auto* route = std::ranges::find(stream_routes, rest.substr(name.size()), &StreamRoute::path);
+  if (route == stream_routes.end()) return std::nullopt;
+  return Addressee{
+      name, route,
+      request.method == route->method && (allows(route->right, name) || allows(Right::administer, name))};
 }
 
-bool uses_body(const HttpRequest& request, const Access& access) {
-  const auto addressee = addressee_of(request, access);
-  return addressee &&
-         (addressee->may_create || access.allows(request.credential, Right::administer, addressee->stream));
-}
-
-void route(const HttpRequest& request, Services& services, const Respond& respond) {
+void route(const HttpRequest& request, Registry& registry, const StatusSource& status,
+           const Respond& respond) {
   const std::string_view path = request.path;
+  const Access& access = registry.settings().access;
   // Influx clients ping first, and Telegraf tries to create its database.
   if (path == "/ping") return respond({204});
   if (path == "/query") return respond({200, R"({"results":[{"statement_id":0}]})", "application/json"});
-  if (path.starts_with(one_stream))
-    return route_to_stream(request, path.substr(one_stream.size()), services, respond);
-  if (request.method != (is_write(request) ? "POST" : "GET")) return respond(wrong_method);
-  if (is_write(request)) return write_line_protocol(request, services, respond);
-  if (path == "/healthz") return respond(health(services, request.credential));
+  if (const auto addressee = addressee_of(request, access))
+    return route_to_stream(request, *addressee, registry, respond);
+  if (request.method != "GET" && !path.starts_with(one_stream)) return respond(wrong_method);
+  if (path == "/healthz") return respond(health(status(), access, request.credential));
   if (path == "/metrics")
-    return respond({200, metrics_text(visible_status(services, request.credential)),
+    return respond({200, metrics_text(visible_part(status(), access, request.credential)),
                     "text/plain; version=0.0.4; charset=utf-8"});
   if (path == "/api/v1/streams")
-    return respond({200, status_json(visible_status(services, request.credential)), "application/json"});
+    return respond(HttpReply::json(status_json(visible_part(status(), access, request.credential))));
   respond(page_file(path).value_or(HttpReply{404, "not found\n"}));
 }
 

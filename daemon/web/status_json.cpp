@@ -67,11 +67,11 @@ Json json_of(const StreamStatus& stream) {
           {"rows_behind", stream.rows_behind},
           {"gaps", stream.gaps},
           {"checkpoints", stream.checkpoints},
-          {"damage", stream.damage},
+          {"damage", stream.notes.damage},
           {"totalisers", stream.work.totalisers},
           {"sources", sources},
-          {"mqtt", stream.links},
-          {"unused", json_of(stream.unused)},
+          {"mqtt", stream.notes.subscriptions},
+          {"unused", json_of(stream.notes.unused)},
           {"waiting_readings", assembly.waiting_readings},
           {"suggested_period_s", assembly.better_period
                                      ? Json(std::chrono::duration<double>(*assembly.better_period).count())
@@ -110,7 +110,7 @@ std::string status_json(const DaemonStatus& status) {
   Json json{
       {"version", MIFE_VERSION}, {"findings", json_of(findings_of(status))}, {"streams", std::move(streams)}};
   if (status.cluster) json["cluster"] = json_of(*status.cluster);
-  return text_of(json) + "\n";
+  return text_of(json);
 }
 
 }  // namespace mife

@@ -1,7 +1,7 @@
 // What is served under /api/v1/streams/NAME/. A handler may throw BadValue.
 #pragma once
 
-#include "daemon/web/routes.h"
+#include "daemon/net/http.h"
 #include "daemon/stream/stream.h"
 
 namespace mife {
@@ -12,7 +12,10 @@ struct StreamCall {
   const Respond& respond;
 
   // The reply is made on a worker, between two events.
-  void answer_from_pipeline(Stream::When when, std::function<HttpReply(const Pipeline&)> reply_of) const;
+  Query query(std::function<HttpReply(const StreamState&)> reply_of) const;
+  void answer(Stream::When when, std::function<HttpReply(const StreamState&)> reply_of) const {
+    stream.ask(query(std::move(reply_of)), when);
+  }
 };
 
 // In data_routes.cpp.

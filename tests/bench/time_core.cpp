@@ -45,7 +45,7 @@ void recompute(const Job& job) {
   RowBatch all{.tags = job.tags};
   job.time_windows(
       [&](const Event& window) {
-        Learner learner(job.tags, job.settings, serial, Learner::Input::whole_file);
+        Learner learner(job.settings, serial, Learner::Input::whole_file);
         learner.learn(all.view());
         learner.model(learner.choose_axes()).project(std::get<RowBatch>(window).view());
       },

@@ -137,9 +137,9 @@ class Daemon:
     def status(self, stream):
         return next((s for s in json.loads(self.get("/api/v1/streams"))["streams"] if s["name"] == stream), None)
 
-    def resident_mib(self):
+    def resident_mib(self, field="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024
+        return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
 
     def send(self, path, stream, *options, **more):
         return run("send", path, "--stream", stream, "--to", self.ingest, *options, **more)

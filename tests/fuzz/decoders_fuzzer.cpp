@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "core/assembly/row_assembler.h"
-#include "daemon/inputs/mqtt/json_readings.h"
 #include "daemon/inputs/influx/line_protocol.h"
+#include "daemon/inputs/mqtt/json_readings.h"
 #include "daemon/inputs/mqtt/sparkplug.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

@@ -20,7 +20,7 @@ void store_and_spoil(SimulatedDisk& disk, std::string_view input) {
   const auto number = [&]() -> std::size_t {
     return input.empty() ? 0 : static_cast<std::uint8_t>(next(1)[0]);
   };
-  SegmentLog log(disk, "log", "damaged", 400);
+  SegmentLog log(disk, "log", "damaged", 400, journal_version);
   for (std::size_t appends = number() % 8; appends > 0; --appends) {
     std::vector<Record> records(1 + (number() % 3));
     for (std::size_t index = 0; index < records.size(); ++index)
@@ -37,7 +37,7 @@ void store_and_spoil(SimulatedDisk& disk, std::string_view input) {
 }
 
 void read_back(SimulatedDisk& disk) {
-  SegmentLog log(disk, "log", "damaged", 400);
+  SegmentLog log(disk, "log", "damaged", 400, journal_version);
   log.open();
   log.append(std::vector<Record>{{log.end()}});
   std::uint64_t position = 0;
@@ -47,7 +47,7 @@ void read_back(SimulatedDisk& disk) {
       position = record.end();
       try {
         entry_of(record);
-      } catch (const BadArchive&) {
+      } catch (const BadState&) {
         continue;
       }
     }

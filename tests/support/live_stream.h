@@ -29,7 +29,7 @@ struct LiveStream {
     return *this;
   }
 
-  const ModelStatus& status() const { return pipeline.status(); }
+  ModelStatus status() const { return pipeline.status(); }
 
   // By the published model, with nothing learned.
   VectorBatch project(const RowBatch& rows) const { return pipeline.model()->project(rows.view()); }

@@ -46,7 +46,11 @@ class SimulatedDisk : public Disk {
   }
 
   std::string& bytes_of(const Path& path) { return names_.at(path)->cached; }
-  void pass(std::chrono::nanoseconds time) { now_ += time; }
+  void pass(std::chrono::nanoseconds time) {
+    now_ += time;
+    uptime_ += time;
+  }
+  void step_clock(std::chrono::nanoseconds step) { now_ += step; }
 
   std::unique_ptr<File> open(const Path& path) override {
     return names_.contains(path) ? std::make_unique<Handle>(*this, path) : nullptr;
@@ -90,6 +94,7 @@ class SimulatedDisk : public Disk {
   }
   std::shared_ptr<void> lock(const Path& /*directory*/) override { return nullptr; }
   WallTime now() override { return now_; }
+  RetentionClock::Uptime uptime() override { return uptime_; }
 
  private:
   class Handle : public File {
@@ -163,6 +168,7 @@ class SimulatedDisk : public Disk {
   std::map<Path, std::shared_ptr<Content>> durable_names_;
   std::map<Path, WallTime> modified_;
   WallTime now_;
+  RetentionClock::Uptime uptime_;
   std::uint64_t steps_ = 0;
   std::uint64_t fail_from_ = 0;
   std::uint64_t fail_count_ = 0;

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "config/values.h"
-#include "daemon/inputs/influx/inflate.h"
-#include "daemon/inputs/influx/line_protocol.h"
-#include "daemon/base/json.h"
-#include "daemon/net/services.h"
 #include "daemon/base/clock.h"
+#include "daemon/base/inflate.h"
+#include "daemon/base/json.h"
+#include "daemon/inputs/influx/line_protocol.h"
+#include "daemon/stream/writer.h"
 #include "proto/framing.h"
 #include "proto/names.h"
 
@@ -19,7 +19,7 @@ HttpReply failure(unsigned status, const std::string& message) {
   static const std::map<unsigned, const char*> codes{
       {403, "forbidden"}, {413, "request too large"}, {503, "unavailable"}};
   const char* code = codes.contains(status) ? codes.at(status) : "invalid";
-  return json_reply({{"code", code}, {"message", message}, {"error", message}}, status);
+  return HttpReply::json(text_of({{"code", code}, {"message", message}, {"error", message}}), status);
 }
 
 // Telegraf sends a batch again and again, unless the error has these words.
@@ -34,12 +34,9 @@ std::int64_t unit_of(const std::string& precision) {
 }
 
 void write(const HttpRequest& request, const std::string& name, Registry& registry, const Respond& respond) {
-  check_stream_name(name);
-  if (const Stream* known = registry.find(name);
-      known != nullptr && (known->is_holding_back() || !known->failure().empty())) {
-    return respond(
-        failure(503, "the stream is full, so try again. " + known->disk_problem() + known->failure()));
-  }
+  Writer writer(registry, name);
+  if (const auto problem = writer.holding_back())
+    return respond(failure(503, "the stream is full, so try again. " + *problem));
   const std::int64_t unit_ns = unit_of(request.parameter("precision", "ns"));
   const bool is_packed = request.encoding == "gzip" || request.encoding == "deflate";
   if (!is_packed && !request.encoding.empty() && request.encoding != "identity")
@@ -49,28 +46,24 @@ void write(const HttpRequest& request, const std::string& name, Registry& regist
   decoded.readings.source = request.parameter("source", request.peer_host).substr(0, max_name_bytes);
   decoded.readings.is_connectionless = true;
 
-  Stream& stream = registry.open(name, {});
-  const std::unique_ptr<Stream, std::function<void(Stream*)>> releaser(
-      &stream, [&](Stream* used) { registry.release(*used); });
-  if (decoded.readings.size() > 0) stream.catalogue().claim(StreamDefinition::Input::readings);
   std::vector<std::string> faults = decoded.faults;
   if (const std::uint64_t count = decoded.unused["malformed"]; count > faults.size())
     faults.push_back(fmt::format("{} bad lines in all", count));
-  if (const std::string refusal = stream.columns_for(decoded.names).refusal; !refusal.empty())
-    faults.push_back("new tags are refused: " + refusal);
-  stream.submit_decoded(std::move(decoded), {.durable = [respond, faults] {
-                          respond(faults.empty() ? HttpReply{204} : partial_write(faults));
-                        }});
+  writer.write(std::move(decoded), [respond, faults](const std::string& refusal) {
+    std::vector<std::string> all = faults;
+    if (!refusal.empty()) all.push_back("new tags are refused: " + refusal);
+    respond(all.empty() ? HttpReply{204} : partial_write(all));
+  });
 }
 
 }  // namespace
 
-void write_line_protocol(const HttpRequest& request, Services& services, const Respond& respond) {
+void write_line_protocol(const HttpRequest& request, Registry& registry, const Respond& respond) {
   const std::string name = stream_written_by(request);
   if (name.empty()) return respond(failure(400, "name the stream with db= or bucket="));
   try {
-    services.settings.access.require(request.credential, Right::ingest, name);
-    write(request, name, services.registry, respond);
+    registry.settings().access.require(request.credential, Right::ingest, name);
+    write(request, name, registry, respond);
   } catch (const BadValue& rule) {
     respond(failure(400, fmt::format("precision must be {}", rule.what())));
   } catch (const std::length_error& problem) {
@@ -78,7 +71,10 @@ void write_line_protocol(const HttpRequest& request, Services& services, const R
   } catch (const BadCompression& problem) {
     respond(failure(400, fmt::format("unable to parse the body: {}", problem.what())));
   } catch (const ProtocolError& problem) {
-    HttpReply reply = failure(problem.reason == Refusal::forbidden ? 403 : 400, problem.what());
+    const unsigned status = problem.reason == Refusal::forbidden     ? 403
+                            : problem.reason == Refusal::unavailable ? 503
+                                                                     : 400;
+    HttpReply reply = failure(status, problem.what());
     reply.reason = problem.reason;
     respond(std::move(reply));
   }

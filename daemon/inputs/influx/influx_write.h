@@ -1,6 +1,7 @@
 #pragma once
 
-#include "daemon/web/routes.h"
+#include "daemon/net/http.h"
+#include "daemon/stream/registry.h"
 
 namespace mife {
 
@@ -11,6 +12,6 @@ inline std::string stream_written_by(const HttpRequest& request) {
 }
 
 // InfluxDB's /write and /api/v2/write. 204 means that the readings are journaled.
-void write_line_protocol(const HttpRequest& request, Services& services, const Respond& respond);
+void write_line_protocol(const HttpRequest& request, Registry& registry, const Respond& respond);
 
 }  // namespace mife

@@ -9,9 +9,9 @@
 #include <optional>
 
 #include "core/rows/rows.h"
+#include "daemon/base/dates.h"
 #include "daemon/base/quality.h"
 #include "daemon/table/cells.h"
-#include "daemon/base/dates.h"
 #include "proto/names.h"
 
 namespace mife {

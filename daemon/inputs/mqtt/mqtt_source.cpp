@@ -2,10 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
-#include "daemon/inputs/mqtt/json_readings.h"
+#include "daemon/base/clock.h"
 #include "daemon/base/limits.h"
 #include "daemon/base/throttled_log.h"
-#include "daemon/base/clock.h"
+#include "daemon/inputs/mqtt/json_readings.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -16,13 +16,14 @@ constexpr std::size_t max_handed_over = 100;
 
 }  // namespace
 
-MqttSource::MqttSource(const MqttSettings& settings, Stream& stream, Executor network)
-    : settings_(settings), stream_(stream), network_(std::move(network)) {
-  stream_.set_link(settings_.name, "not connected yet");
+MqttSource::MqttSource(const MqttSettings& settings, Registry& registry, Executor network)
+    : settings_(settings), writer_(registry, settings.stream), network_(std::move(network)) {
+  writer_.claim(Writer::Input::readings);
   client_ = std::make_unique<MqttClient>(
       settings, MqttClient::Handlers{
                     [this](std::string_view topic, std::string_view body) { take_message(topic, body); },
                     [this](const std::string& problem) { take_connection(problem); }});
+  writer_.subscriptions()[settings_.name] = "not connected yet";
   client_->start();  // Only now, since the handlers use `client_`.
 }
 
@@ -31,6 +32,11 @@ void MqttSource::request_stop() {
   const std::scoped_lock lock(room_->mutex);
   room_->is_stopping = true;
   room_->changed.notify_all();
+}
+
+void MqttSource::leave(bool is_for_good) {
+  writer_.subscriptions().erase(settings_.name);
+  if (is_for_good) writer_.write(SourceGone{settings_.name, now_ns()});
 }
 
 void MqttSource::take_message(std::string_view topic, std::string_view body) {
@@ -52,7 +58,7 @@ void MqttSource::take_message(std::string_view topic, std::string_view body) {
   const std::string source = fmt::format("{}/{}", settings_.name, message.source.substr(0, max_name_bytes));
   hand_over(std::move(message.decoded), source, topic);
   if (message.voids_values)
-    network_([this, gone = SourceGone{source, arrival_ns, true}] { stream_.submit({gone}); });
+    network_([this, gone = SourceGone{source, arrival_ns, true}] { writer_.write(gone); });
   if (settings_.rebirth && !message.rebirth_topic.empty())
     client_->publish(message.rebirth_topic, SparkplugDecoder::rebirth_request(arrival_ns));
 }
@@ -68,11 +74,11 @@ void MqttSource::hand_over(Decoded decoded, const std::string& source, std::stri
     ++room_->handed_over;
   }
   network_([this, message = std::make_shared<Decoded>(std::move(decoded))] {
-    stream_.submit_decoded(std::move(*message), {.durable = [room = room_] {
-                             const std::scoped_lock lock(room->mutex);
-                             --room->handed_over;
-                             room->changed.notify_one();
-                           }});
+    writer_.write(std::move(*message), [room = room_](const std::string& /*refusal*/) {
+      const std::scoped_lock lock(room->mutex);
+      --room->handed_over;
+      room->changed.notify_one();
+    });
   });
 }
 
@@ -83,8 +89,8 @@ void MqttSource::take_connection(const std::string& problem) {
     warn_throttled(fmt::format("mqtt {}: {}: {}", settings_.name, settings_.broker.text(), problem));
   if (!problem.empty()) sparkplug_.forget_births();
   network_([this, problem, is_lost = was_connected && !problem.empty()] {
-    stream_.set_link(settings_.name, problem);
-    if (is_lost) stream_.submit({SourceGone{settings_.name, now_ns()}});
+    writer_.subscriptions()[settings_.name] = problem;
+    if (is_lost) writer_.write(SourceGone{settings_.name, now_ns()});
   });
 }
 

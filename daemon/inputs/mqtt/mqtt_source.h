@@ -5,22 +5,22 @@
 #include <mutex>
 #include <string>
 
-#include "daemon/inputs/mqtt/sparkplug.h"
 #include "daemon/inputs/mqtt/mqtt_client.h"
-#include "daemon/stream/stream.h"
+#include "daemon/inputs/mqtt/sparkplug.h"
+#include "daemon/stream/writer.h"
 
 namespace mife {
 
 // Decodes one subscription's messages on its client's thread, and hands them to a stream.
 class MqttSource {
  public:
-  MqttSource(const MqttSettings& settings, Stream& stream, Executor network);
+  MqttSource(const MqttSettings& settings, Registry& registry, Executor network);
 
   // On the network thread. What has been read is still handed over.
   void request_stop();
   void join() { client_->join(); }
 
-  Stream& stream() const { return stream_; }
+  void leave(bool is_for_good);  // After `join`, and after all that it has posted.
 
  private:
   void take_message(std::string_view topic, std::string_view body);
@@ -28,7 +28,7 @@ class MqttSource {
   void hand_over(Decoded decoded, const std::string& source, std::string_view topic);
 
   MqttSettings settings_;
-  Stream& stream_;
+  Writer writer_;
   Executor network_;
   SparkplugDecoder sparkplug_;
   bool was_connected_ = false;

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/rows/rows.h"
-#include "daemon/inputs/influx/inflate.h"
+#include "daemon/base/inflate.h"
 #include "daemon/base/quality.h"
 #include "proto/names.h"
 #include "sparkplug/payload.pb.h"

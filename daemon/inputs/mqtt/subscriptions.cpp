@@ -4,26 +4,24 @@
 
 #include <algorithm>
 
-#include "daemon/inputs/mqtt/mqtt_source.h"
 #include "daemon/base/throttled_log.h"
+#include "daemon/inputs/mqtt/mqtt_source.h"
 #include "daemon/store/file_format.h"
-#include "daemon/base/clock.h"
+#include "proto/refusal.h"
 
 namespace mife {
 
-Subscriptions::Subscriptions(const Settings& settings, Registry& registry, Threads threads, std::string place,
-                             IsServed is_served)
-    : settings_(settings),
+Subscriptions::Subscriptions(Registry& registry, Threads threads, std::string place)
+    : settings_(registry.settings()),
       registry_(registry),
       threads_(std::move(threads)),
-      place_(std::move(place)),
-      is_served_(std::move(is_served)) {}
+      place_(std::move(place)) {}
 
 Subscriptions::~Subscriptions() = default;
 
 std::vector<std::string> Subscriptions::follow() {
   const auto is_wanted = [this](const MqttSettings& source) {
-    return !is_ending_ && std::ranges::count(settings_.mqtt, source) > 0 && is_served_(source.stream);
+    return !is_ending_ && std::ranges::count(settings_.mqtt, source) > 0 && is_served(source.stream);
   };
   for (auto running = running_.begin(); running != running_.end(); ++running) {
     if (!running->is_stopping && !is_wanted(running->settings)) stop(running);
@@ -46,17 +44,21 @@ void Subscriptions::stop_all() {
   follow();
 }
 
+bool Subscriptions::is_served(const std::string& stream) const {
+  const std::vector<std::string> no_tags;
+  try {
+    return registry_.locate(stream, &no_tags).kind == Place::Kind::here &&
+           registry_.failure_of(stream).empty();
+  } catch (const ProtocolError& refused) {
+    warn_throttled(refused.what());
+    return false;
+  }
+}
+
 void Subscriptions::start(const MqttSettings& settings) {
   MqttSettings named = settings;
   if (named.client_id.empty()) named.client_id = fmt::format("mife{:08x}", checksum(place_ + named.name));
-  Stream& stream = registry_.open(settings.stream, {});
-  try {
-    stream.catalogue().claim(StreamDefinition::Input::readings);
-    running_.push_back({settings, std::make_unique<MqttSource>(named, stream, threads_.network)});
-  } catch (const std::runtime_error&) {
-    registry_.release(stream);
-    throw;
-  }
+  running_.push_back({settings, std::make_unique<MqttSource>(named, registry_, threads_.network)});
 }
 
 void Subscriptions::stop(std::list<Running>::iterator running) {
@@ -66,13 +68,9 @@ void Subscriptions::stop(std::list<Running>::iterator running) {
     running->source->join();
     // This comes after all that the source has posted.
     threads_.network([this, running] {
-      Stream& stream = running->source->stream();
-      const std::string name = running->settings.name;
-      stream.remove_link(name);
-      if (std::ranges::count(settings_.mqtt, name, &MqttSettings::name) == 0)
-        stream.submit({SourceGone{name, now_ns()}});
+      running->source->leave(
+          std::ranges::count(settings_.mqtt, running->settings.name, &MqttSettings::name) == 0);
       running_.erase(running);
-      registry_.release(stream);
       for (const std::string& problem : follow()) warn_throttled(problem);
     });
   });

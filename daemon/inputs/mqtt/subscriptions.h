@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <list>
 #include <memory>
 #include <string>
@@ -14,11 +13,8 @@ class MqttSource;
 // Keeps the MQTT sources that run in step with the settings. Network thread only.
 class Subscriptions {
  public:
-  using IsServed = std::function<bool(const std::string& stream)>;
-
   // A broker knows a lasting session by a name made from `place`, which must not change from start to start.
-  Subscriptions(const Settings& settings, Registry& registry, Threads threads, std::string place,
-                IsServed is_served);
+  Subscriptions(Registry& registry, Threads threads, std::string place);
   ~Subscriptions();
   Subscriptions(const Subscriptions&) = delete;
   Subscriptions& operator=(const Subscriptions&) = delete;
@@ -36,6 +32,7 @@ class Subscriptions {
     bool is_stopping = false;
   };
 
+  bool is_served(const std::string& stream) const;
   void start(const MqttSettings& settings);
   void stop(std::list<Running>::iterator running);
 
@@ -43,7 +40,6 @@ class Subscriptions {
   Registry& registry_;
   Threads threads_;
   std::string place_;
-  IsServed is_served_;
   std::list<Running> running_;
   bool is_ending_ = false;
 };

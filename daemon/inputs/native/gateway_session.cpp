@@ -1,8 +1,7 @@
-#include "daemon/cluster/relay.h"
+#include "daemon/inputs/native/gateway_session.h"
+
 #include "daemon/inputs/native/rows_decoder.h"
-#include "daemon/inputs/native/sender.h"
-#include "daemon/base/limits.h"
-#include "daemon/net/sessions.h"
+#include "daemon/stream/writer.h"
 #include "mife/v1/stream.pb.h"
 #include "proto/names.h"
 
@@ -14,20 +13,19 @@ using namespace std::chrono_literals;
 constexpr auto last_sync_patience = 3s;
 
 // Reading and replying run side by side, so that a gateway that ignores its Acks is not held up by them.
-class GatewaySession : public Session {
+class GatewaySession : public StreamSession {
  public:
-  GatewaySession(tcp::socket connection, Services& services)
-      : Session(std::move(connection), services.ingest_refusals), services_(services) {}
+  using StreamSession::StreamSession;
 
   awaitable<void> run() override {
     try {
       co_await read_requests();
-      if (relay_ && relay_->is_passing_on()) co_return;
+      if (is_passed_on_) co_return;
     } catch (const ProtocolError& error) {
       error_ = error;
     }
     pass_.reset();
-    const bool was_welcomed = std::exchange(sender_, nullptr) != nullptr;
+    const bool was_welcomed = std::exchange(writer_, nullptr) != nullptr;
     finished_reading_ = true;
     close_after(greeting_patience);
     reply_due_.notify();
@@ -35,17 +33,17 @@ class GatewaySession : public Session {
   }
 
   void wind_down() override {
-    if (sender_) sender_->stay_present();
+    if (writer_) writer_->stay_present();
     stop_reading();
-    if (!relay_ || sender_) return;
-    relay_->close();
+    if (writer_ || !registry().is_in_cluster() || stream_.empty()) return;
+    leave_owner();
     close();
   }
 
   void reconsider() override {
-    if (relay_ && relay_->is_outdated()) return wind_down();
-    if (stream_.empty() || services_.settings.access.allows(credential_, Right::ingest, stream_)) return;
-    if (!sender_) return wind_down();
+    if (has_moved()) return wind_down();
+    if (stream_.empty() || access().allows(credential_, Right::ingest, stream_)) return;
+    if (!writer_) return wind_down();
     error_.emplace(Refusal::forbidden, "the token has lost its right to this stream");
     stop_reading();
   }
@@ -69,14 +67,14 @@ class GatewaySession : public Session {
       while (submitting_) co_await admitted_.wait();
       pass_.reset();
       if (error_code gone; socket().available(gone) == 0) reader().shrink();
-      check_stream();
+      writer_->check_stream();
       if (was_released_ || error_) break;
     }
   }
 
   awaitable<void> make_room_for(std::size_t frame_bytes) override {
     if (pass_ || frame_bytes <= FrameReader::read_ahead_bytes) co_return;
-    pass_ = std::make_unique<FrameGate::Pass>(sender_ ? sender_->stream().frame_gate() : services_.greetings,
+    pass_ = std::make_unique<FrameGate::Pass>(writer_ ? writer_->frame_gate() : port().large_requests,
                                               frame_bytes, Task([this] { admitted_.notify(); }));
     while (!pass_->is_open() && !has_stopped_reading()) co_await admitted_.wait(1s);
   }
@@ -94,50 +92,69 @@ class GatewaySession : public Session {
     if (!request.has_hello()) throw ProtocolError("the first request must be Hello");
     v1::Hello& hello = *request.mutable_hello();
     credential_ = credential_of(hello.token());
-    services_.settings.access.require(credential_, Right::ingest, hello.stream());
+    access().require(credential_, Right::ingest, hello.stream());
     stream_ = hello.stream();
-    const bool is_relayed = services_.fleet != nullptr && !hello.relayed_for().empty();
+    const bool is_relayed = registry().is_in_cluster() && !hello.relayed_for().empty();
     hello.set_relayed_for(is_relayed ? hello.relayed_for().substr(0, max_name_bytes) : peer().host);
-    if (services_.fleet != nullptr) {
-      relay_ = std::make_shared<Relay>(socket().get_executor(), services_, Port::ingest, stream_, is_relayed);
-      const std::vector<std::string> tags = tags_of(hello);
-      const Relay::Way way = co_await relay_->find(owner_patience, &tags);
-      if (way == Relay::Way::there)
-        co_await relay_->pipe(link(), frame_of(request).append(reader().unread()), shared_from_this());
-      if (way != Relay::Way::here) co_return false;
-    }
-    start(send_replies(greet(hello)));
+    std::vector<std::string> tags = tags_of(hello);
+    const Where where = co_await find_owner(stream_, is_relayed, owner_patience, &tags);
+    is_passed_on_ = where == Where::there;
+    if (is_passed_on_) co_await pipe(frame_of(request).append(reader().unread()));
+    if (where != Where::here) co_return false;
+    start(send_replies(greet(hello, std::move(tags))));
     co_return true;
   }
 
   // Returns the Welcome.
-  std::string greet(const v1::Hello& hello) {
-    sender_ =
-        std::make_unique<Sender>(hello, hello.relayed_for(), services_.registry, services_.senders, [this] {
-          // In a cluster, a greeting that its gateway gave up on can come last. With no Error, the gateway
-          // returns.
-          if (services_.fleet == nullptr)
-            error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
-          stop_reading();
-        });
+  std::string greet(const v1::Hello& hello, std::vector<std::string> tags) {
+    const auto replaced = [this] {
+      // In a cluster, a greeting that its gateway gave up on can come last. With no Error, the gateway
+      // returns.
+      if (!registry().is_in_cluster())
+        error_.emplace(Refusal::replaced, "a newer connection of the same run has replaced this one");
+      stop_reading();
+    };
+    writer_ = std::make_unique<Writer>(
+        registry(), stream_,
+        Writer::Connection{hello.source().empty() ? hello.relayed_for() : hello.source(),
+                           {hello.source(), hello.run()},
+                           std::move(tags),
+                           replaced});
     v1::IngestReply reply;
-    reply.mutable_welcome()->set_last_sequence(sender_->stream().runs().last_sequence(sender_->run()));
+    reply.mutable_welcome()->set_last_sequence(writer_->last_sequence());
     reply.mutable_welcome()->set_max_frame_bytes(max_frame_bytes);
     return frame_of(reply);
   }
 
+  Event event_of(const v1::IngestRequest& message) {
+    if (message.sequence() != 0 && writer_->connection().run.number == 0)
+      throw ProtocolError("a sequence number needs Hello.run to be set");
+    if (message.has_rows())
+      return decode_rows(message.rows(), writer_->columns_for(Writer::Input::rows), now_ns());
+    if (message.has_readings()) {
+      Readings readings = decode_readings(message.readings(), writer_->columns_for(Writer::Input::readings));
+      writer_->count_not_chosen(message.readings().tag_size() - readings.size());
+      readings.source = writer_->connection().source;
+      readings.arrival_ns = now_ns();
+      return readings;
+    }
+    if (message.has_flush()) return Flush{};
+    if (message.has_hello()) throw ProtocolError("a connection takes only one Hello");
+    throw ProtocolError("malformed request: it is empty, or of a kind that this version does not know");
+  }
+
   void submit(std::string_view bytes) {
-    check_stream();
+    writer_->check_stream();
     v1::IngestRequest message;
     parse_message(bytes, message);
-    Request request = sender_->decode(message);
+    Event event = event_of(message);
     const auto admitted = [this](bool has_place) {
       was_released_ = !has_place;
       unsynced_ -= has_place ? 0 : 1;
       submitting_ = false;
       admitted_.notify();
     };
-    const auto durable = [this, alive = weak_from_this(), sequence = request.sequence] {
+    const auto durable = [this, alive = weak_from_this(), sequence = message.sequence()] {
       if (alive.expired()) return;
       --unsynced_;
       ack_due_ = std::max(ack_due_, sequence);
@@ -145,7 +162,7 @@ class GatewaySession : public Session {
     };
     submitting_ = true;
     ++unsynced_;
-    sender_->stream().submit(std::move(request), {admitted, durable});
+    writer_->write(std::move(event), message.sequence(), {admitted, durable});
   }
 
   awaitable<void> send_replies(std::string welcome) {
@@ -166,16 +183,10 @@ class GatewaySession : public Session {
     co_await close_gently();
   }
 
-  void check_stream() const {
-    if (!sender_->stream().failure().empty())
-      throw ProtocolError(Refusal::unavailable, sender_->stream().failure());
-  }
-
-  Services& services_;
   Credential credential_{};
   std::string stream_;
-  std::shared_ptr<Relay> relay_;
-  std::unique_ptr<Sender> sender_;
+  bool is_passed_on_ = false;
+  std::unique_ptr<Writer> writer_;
   Signal admitted_{socket().get_executor()};
   Signal reply_due_{socket().get_executor()};
   std::unique_ptr<FrameGate::Pass> pass_;
@@ -189,8 +200,8 @@ class GatewaySession : public Session {
 
 }  // namespace
 
-std::shared_ptr<Session> make_gateway_session(tcp::socket socket, Services& services) {
-  return std::make_shared<GatewaySession>(std::move(socket), services);
+std::shared_ptr<Session> make_gateway_session(tcp::socket socket, PortState& port, Registry& registry) {
+  return std::make_shared<GatewaySession>(std::move(socket), port, registry);
 }
 
 }  // namespace mife

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/assembly/readings.h"
-#include "core/rows/rows.h"
+#include "daemon/stream/input/catalogue.h"
 
 namespace mife {
 
@@ -16,9 +15,6 @@ class Hello;
 class Readings;
 class Rows;
 }  // namespace v1
-
-// Stands in `columns` for a tag that the stream does not take.
-inline constexpr std::uint32_t no_column = UINT32_MAX;
 
 // The tags must be named, distinct and within the limits.
 std::vector<std::string> tags_of(const v1::Hello& hello);

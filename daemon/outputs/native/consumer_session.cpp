@@ -1,9 +1,8 @@
+#include "daemon/outputs/native/consumer_session.h"
+
 #include <fmt/core.h>
 
-#include "daemon/cluster/relay.h"
-#include "daemon/base/limits.h"
-#include "daemon/net/services.h"
-#include "daemon/net/sessions.h"
+#include "daemon/stream/logs/cursor.h"
 #include "mife/v1/stream.pb.h"
 
 namespace mife {
@@ -11,14 +10,9 @@ namespace {
 
 constexpr std::chrono::seconds heartbeat_interval(2);
 
-class ConsumerSession : public Session {
+class ConsumerSession : public StreamSession {
  public:
-  ConsumerSession(tcp::socket connection, Services& services)
-      : Session(std::move(connection), services.publish_refusals), services_(services) {}
-
-  ~ConsumerSession() override {
-    if (feed_) feed_->unwatch(&row_);
-  }
+  using StreamSession::StreamSession;
 
   awaitable<void> run() override {
     std::optional<ProtocolError> refused;
@@ -31,31 +25,28 @@ class ConsumerSession : public Session {
       v1::Subscribe request;
       parse_message(*bytes, request);
       credential_ = credential_of(request.token());
-      services_.settings.access.require(credential_, Right::subscribe, request.stream());
+      access().require(credential_, Right::subscribe, request.stream());
       stream_ = request.stream();
-      if (services_.fleet != nullptr && !co_await find_owner(request)) co_return;
+      if (!co_await reach_stream(request)) co_return;
       subscribe(request);
+      co_await publish();
     } catch (const ProtocolError& error) {
       refused = error;
     }
-    if (!refused) co_await publish();
-    if (!stretch_.failure.empty())
-      refused.emplace(Refusal::unavailable, fmt::format("row {} cannot be read: {}", row_, stretch_.failure));
     if (refused) co_return co_await refuse(*refused);
     co_await close_gently();
   }
 
   void wind_down() override {
-    winding_down_ = true;
+    is_winding_down_ = true;
     stop_reading();
     news_.notify();
-    if (relay_ && !feed_) hang_up();
+    if (!stream_.empty() && !feed_) hang_up();
   }
 
   void reconsider() override {
-    const bool has_lost_right =
-        !stream_.empty() && !services_.settings.access.allows(credential_, Right::subscribe, stream_);
-    if (has_lost_right || (relay_ && relay_->is_outdated())) hang_up();
+    if (has_moved() || (!stream_.empty() && !access().allows(credential_, Right::subscribe, stream_)))
+      hang_up();
   }
 
  private:
@@ -66,27 +57,24 @@ class ConsumerSession : public Session {
   }
 
   void hang_up() {
-    if (relay_) relay_->close();
+    leave_owner();
     close();
     news_.notify();
   }
 
   // Returns whether the consumer is served here.
-  awaitable<bool> find_owner(v1::Subscribe& request) {
-    relay_ = std::make_shared<Relay>(socket().get_executor(), services_, Port::publish, stream_,
-                                     request.is_relayed());
-    Relay::Way way = co_await relay_->find(owner_patience);
+  awaitable<bool> reach_stream(v1::Subscribe& request) {
     v1::Publication nothing_yet;
     nothing_yet.mutable_heartbeat();
-    for (; way == Relay::Way::absent; way = co_await relay_->find(owner_patience)) {
+    for (const bool is_relayed = request.is_relayed();; co_await news_.wait(heartbeat_interval / 4)) {
+      const Where where = co_await find_owner(stream_, is_relayed, owner_patience);
+      request.set_is_relayed(true);
+      if (where == Where::there) co_await pipe(frame_of(request));
+      if (where != Where::absent) co_return where == Where::here;
       if (request.epoch() != 0) throw started_over(request);
       if (!request.has_from_row()) request.set_from_row(0);
       if (!co_await write(frame_of(nothing_yet))) co_return false;
-      co_await news_.wait(heartbeat_interval / 4);
     }
-    request.set_is_relayed(true);
-    if (way == Relay::Way::there) co_await relay_->pipe(link(), frame_of(request), shared_from_this());
-    co_return way == Relay::Way::here;
   }
 
   static ProtocolError started_over(const v1::Subscribe& request) {
@@ -97,38 +85,30 @@ class ConsumerSession : public Session {
   }
 
   void subscribe(const v1::Subscribe& request) {
-    feed_ = services_.registry.feed(request.stream());
-    row_ = request.has_from_row() ? request.from_row() : feed_->next_row();
-    check_position(request);
-    feed_->watch(&row_, [this] { news_.notify(); });
-  }
-
-  void check_position(const v1::Subscribe& request) const {
+    feed_ = registry().feed(stream_);
+    const std::uint64_t row = request.has_from_row() ? request.from_row() : feed_->next_row();
     const bool known_epoch = request.epoch() >= feed_->first_epoch() && request.epoch() <= feed_->epoch();
-    if (request.epoch() != 0 && (!known_epoch || row_ > feed_->next_row())) throw started_over(request);
-    const Stream* stream = services_.registry.find(request.stream());
-    const std::uint64_t rows =
-        stream != nullptr && !stream->status().takes_readings ? stream->status().rows_in() : 0;
-    if (rows > 0 && row_ > rows) {
-      throw ProtocolError(Refusal::position,
-                          fmt::format("row {} is not in the history of stream {}, which has {} rows", row_,
-                                      request.stream(), rows));
+    if (request.epoch() != 0 && (!known_epoch || row > feed_->next_row())) throw started_over(request);
+    const Stream* stream = registry().find(stream_);
+    const bool takes_rows =
+        stream != nullptr && stream->definition().input != StreamDefinition::Input::readings;
+    if (const std::uint64_t rows = takes_rows ? stream->counters().rows : 0; rows > 0 && row > rows) {
+      throw ProtocolError(
+          Refusal::position,
+          fmt::format("row {} is not in the history of stream {}, which has {} rows", row, stream_, rows));
     }
+    cursor_ = std::make_unique<Cursor>(feed_, row, Cursor::Reader::consumer, [this] { news_.notify(); });
   }
 
   // A consumer that has gone shows at the next write, which the heartbeat never lets be far off.
   awaitable<void> publish() {
-    using Clock = std::chrono::steady_clock;
     bool connected = co_await write(heartbeat_frame());
     for (auto heartbeat_due = Clock::now() + heartbeat_interval; connected && socket().is_open();) {
-      request_rows();
-      while (is_reading_) co_await news_.wait();
-      // NATS comes back, and the heartbeat's pause is that between tries.
-      if (services_.fleet != nullptr && !stretch_.failure.empty()) stretch_ = {};
-      const bool has_rows = stretch_.end_row > row_;
-      if (!stretch_.failure.empty() || (!has_rows && winding_down_)) co_return;
-      if (has_rows) {
-        connected = co_await send_stretch();
+      const std::vector<Chunk> chunks = cursor_->next();
+      if (!chunks.empty()) {
+        connected = co_await send(chunks);
+      } else if (is_winding_down_ && cursor_->is_at_end()) {
+        co_return;
       } else if (Clock::now() >= heartbeat_due) {
         connected = co_await write(heartbeat_frame());
       } else {
@@ -139,36 +119,18 @@ class ConsumerSession : public Session {
     }
   }
 
-  void request_rows() {
-    is_reading_ = true;
-    feed_->read(row_, [this, alive = weak_from_this()](Feed::Stretch stretch) {
-      if (alive.expired()) return;
-      stretch_ = std::move(stretch);
-      is_reading_ = false;
-      news_.notify();
-    });
-  }
-
-  // Not a parameter: g++ 12 destroys an aggregate twice if it is made within a co_await.
-  awaitable<bool> send_stretch() {
-    const Feed::Stretch stretch = std::exchange(stretch_, {});
+  awaitable<bool> send(const std::vector<Chunk>& chunks) {
     std::deque<std::string> gaps;
-    std::vector<std::string_view> frames;
-    for (const Chunk& chunk : stretch.chunks) {
-      if (chunk.first_row > row_) frames.emplace_back(gaps.emplace_back(gap_up_to(chunk.first_row)));
-      frames.push_back(chunk.frame.bytes);
-      row_ = chunk.end_row;
-    }
-    if (stretch.end_row > row_) frames.emplace_back(gaps.emplace_back(gap_up_to(stretch.end_row)));
+    std::vector<std::string_view> frames(chunks.size());
+    for (std::size_t i = 0; i < chunks.size(); ++i)
+      frames[i] = chunks[i].is_gap() ? gaps.emplace_back(gap_frame(chunks[i])) : chunks[i].frame.bytes;
     co_return co_await write(std::move(frames));
   }
 
-  std::string gap_up_to(std::uint64_t end_row) {
+  static std::string gap_frame(const Chunk& gap) {
     v1::Publication publication;
-    publication.mutable_gap()->set_first_row(row_);
-    publication.mutable_gap()->set_rows(end_row - row_);
-    row_ = end_row;
-    feed_->count_gap();
+    publication.mutable_gap()->set_first_row(gap.first_row);
+    publication.mutable_gap()->set_rows(gap.end_row - gap.first_row);
     return frame_of(publication);
   }
 
@@ -180,22 +142,18 @@ class ConsumerSession : public Session {
     return frame_of(publication);
   }
 
-  Services& services_;
-  std::shared_ptr<Relay> relay_;
   Credential credential_{};
   std::string stream_;
   std::shared_ptr<Feed> feed_;
-  std::uint64_t row_ = 0;
   Signal news_{socket().get_executor()};
-  Feed::Stretch stretch_;
-  bool is_reading_ = false;
-  bool winding_down_ = false;
+  std::unique_ptr<Cursor> cursor_;
+  bool is_winding_down_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<Session> make_consumer_session(tcp::socket socket, Services& services) {
-  return std::make_shared<ConsumerSession>(std::move(socket), services);
+std::shared_ptr<Session> make_consumer_session(tcp::socket socket, PortState& port, Registry& registry) {
+  return std::make_shared<ConsumerSession>(std::move(socket), port, registry);
 }
 
 }  // namespace mife

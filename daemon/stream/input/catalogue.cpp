@@ -4,14 +4,12 @@
 #include <unordered_set>
 #include <utility>
 
-#include "core/projection/footprint.h"
 #include "core/rows/tag_pattern.h"
-#include "daemon/inputs/native/rows_decoder.h"
-#include "proto/framing.h"
+#include "proto/refusal.h"
 
 namespace mife {
 
-Catalogue::Catalogue(StreamDefinition definition, std::vector<std::string> chosen, SharedMemory& memory)
+Catalogue::Catalogue(StreamDefinition definition, std::vector<std::string> chosen, MemoryBudget& memory)
     : chosen_(std::move(chosen)), memory_(memory) {
   redefine(std::move(definition));
 }
@@ -63,7 +61,7 @@ Catalogue::Match Catalogue::match(std::span<const std::string> names) {
     }
   }
   if (!match.added.names.empty()) {
-    const MemoryBudget budget{memory_.budget_bytes, memory_.model_bytes - reserved_bytes_};
+    const MemoryBudget budget{memory_.total_bytes, memory_.model_bytes - reserved_bytes_};
     match.refusal =
         memory_refusal(definition_.tag_count() + match.added.names.size(), definition_.settings, budget)
             .value_or("");

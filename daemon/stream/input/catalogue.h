@@ -7,15 +7,12 @@
 #include <vector>
 
 #include "core/projection/event.h"
+#include "core/projection/footprint.h"
 
 namespace mife {
 
-// What all streams share of the memory budget.
-struct SharedMemory {
-  std::size_t budget_bytes = 0;
-  std::size_t model_bytes = 0;
-  std::size_t buffered_bytes = 0;
-};
+// Stands in a list of columns for a tag that the stream does not take.
+inline constexpr std::uint32_t no_column = UINT32_MAX;
 
 // A stream's definition as it will be once every event so far is applied. It matches tags by name, and
 // holds the model's share of the memory budget.
@@ -28,7 +25,7 @@ class Catalogue {
   };
 
   // `chosen` are names and patterns. If there are none, every tag is.
-  Catalogue(StreamDefinition definition, std::vector<std::string> chosen, SharedMemory& memory);
+  Catalogue(StreamDefinition definition, std::vector<std::string> chosen, MemoryBudget& memory);
   ~Catalogue() { memory_.model_bytes -= reserved_bytes_; }
   Catalogue(const Catalogue&) = delete;
   Catalogue& operator=(const Catalogue&) = delete;
@@ -52,7 +49,7 @@ class Catalogue {
 
   StreamDefinition definition_;
   std::vector<std::string> chosen_;
-  SharedMemory& memory_;
+  MemoryBudget& memory_;
   std::size_t reserved_bytes_ = 0;
   std::unordered_map<std::string, std::uint32_t> columns_;  // Also remembers tags that are not chosen.
 };

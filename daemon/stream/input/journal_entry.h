@@ -2,24 +2,28 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "core/projection/event.h"
+#include "daemon/base/threads.h"
 #include "daemon/store/store.h"
 #include "daemon/stream/input/run_table.h"
-#include "daemon/base/threads.h"
 
 namespace mife {
 
-class Pipeline;
+struct StreamState;
 
-// Runs on a worker, between two events. What it returns then runs on the network thread.
-using Query = std::function<Task(const Pipeline&)>;
+struct Query {
+  std::function<Task(const StreamState&)>
+      read;  // On a worker, between two events. Its task runs on the network thread,
+  std::function<void(const std::string&)> fail;  // as does this if it throws or the stream fails.
+};
 
 struct Request {
   Event event;
   Run run;
-  std::uint64_t sequence = 0;  // 0: not numbered, so never taken for a resend.
-  Query afterwards;         // Asked right after the event, if given. Not stored.
+  std::uint64_t sequence = 0;       // 0: not numbered, so never taken for a resend.
+  std::optional<Query> afterwards;  // Asked right after the event. Not stored.
 };
 
 // A request with its place in the stream. The journal and the buffer share one copy.
@@ -33,7 +37,7 @@ struct JournalEntry {
 
 Record record_of(const std::shared_ptr<JournalEntry>& entry);
 
-// Throws BadArchive.
+// Throws BadState.
 JournalEntry entry_of(const Record& record);
 
 }  // namespace mife

@@ -22,16 +22,4 @@ void RunTable::advance(const Run& run, std::uint64_t sequence) {
   runs_.erase(std::ranges::min_element(runs_, {}, [](const auto& entry) { return entry.second.heard; }));
 }
 
-void RunTable::persist(Archive& archive) {
-  archive(requests_);
-  const std::size_t size = archive.length(runs_.size(), 1);
-  auto saved = runs_.begin();
-  for (std::size_t index = 0; index < size; ++index) {
-    auto [run, progress] =
-        archive.is_loading() ? std::pair<Run, Progress>() : std::pair<Run, Progress>(*saved++);
-    archive(run, progress.sequence, progress.heard);
-    if (archive.is_loading()) runs_[run] = progress;
-  }
-}
-
 }  // namespace mife

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "core/support/archive.h"
+#include "core/support/fields.h"
 
 namespace mife {
 
@@ -16,7 +16,7 @@ struct Run {
   std::uint64_t number = 0;
 
   auto operator<=>(const Run&) const = default;
-  void persist(Archive& archive) { archive(source, number); }
+  void store(Fields& field) { field(1, source)(2, number); }
 };
 
 // The last sequence number of each run. Past its limit it forgets the run longest silent.
@@ -28,12 +28,14 @@ class RunTable {
   bool knows_source(const std::string& source) const;
   void advance(const Run& run, std::uint64_t sequence);
 
-  void persist(Archive& archive);
+  void store(Fields& field) { field(1, requests_)(2, runs_); }
 
  private:
   struct Progress {
     std::uint64_t sequence = 0;
     std::uint64_t heard = 0;
+
+    void store(Fields& field) { field(1, sequence)(2, heard); }
   };
 
   std::map<Run, Progress> runs_;

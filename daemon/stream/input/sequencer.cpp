@@ -5,20 +5,23 @@
 
 namespace mife {
 
-Sequencer::Sequencer(EntryBuffer& buffer, AsyncLog& journal, const StreamStart& start)
-    : buffer_(buffer),
-      journal_(journal),
+Sequencer::Sequencer(const Start& start, AsyncLog journal, const BufferSettings& settings,
+                     MemoryBudget& memory)
+    : buffer_(settings),
+      journal_(std::move(journal)),
+      memory_(memory),
       admitted_runs_(start.runs),
       durable_runs_(start.runs),
-      next_position_(start.state->position),
-      counters_{.rows = start.state->pipeline.windows().rows_in()} {}
+      next_position_(start.position),
+      counters_{.rows = start.rows} {}
 
 void Sequencer::submit(Request request, Replies replies) {
   waiting_.push_back({std::make_shared<JournalEntry>(0, 0, std::move(request)), std::move(replies)});
 }
 
-void Sequencer::advance(BurstMeter::Time now, bool paused) {
-  while (!paused && !waiting_.empty() && admit(waiting_.front(), now)) {
+void Sequencer::advance(bool paused) {
+  paused = paused || must_pause();
+  while (!paused && !waiting_.empty() && admit(waiting_.front())) {
     const Waiting admitted = std::move(waiting_.front());
     waiting_.pop_front();
     // A resend, too, waits for all before it, since its original may be among them.
@@ -26,6 +29,8 @@ void Sequencer::advance(BurstMeter::Time now, bool paused) {
     unsynced_.push_back({journaled_end_, request.run, request.sequence, admitted.replies.durable});
     if (admitted.replies.admitted) admitted.replies.admitted(true);
   }
+  const std::size_t buffered = buffer_.bytes();
+  memory_.buffered_bytes += buffered - std::exchange(counted_bytes_, buffered);
   journal_.flush();
   while (!unsynced_.empty() && unsynced_.front().end <= journal_.durable_end()) {
     const Unsynced synced = std::move(unsynced_.front());
@@ -45,7 +50,7 @@ void Sequencer::release(const std::optional<Run>& run) {
   }
 }
 
-bool Sequencer::admit(Waiting& waiting, BurstMeter::Time now) {
+bool Sequencer::admit(Waiting& waiting) {
   JournalEntry& entry = *waiting.entry;
   const Request& request = entry.request;
   if (request.sequence != 0 && request.sequence <= admitted_runs_.last_sequence(request.run)) {
@@ -60,7 +65,7 @@ bool Sequencer::admit(Waiting& waiting, BurstMeter::Time now) {
   entry.position = next_position_;
   entry.rows_before = counters_.rows;
   std::shared_ptr<const JournalEntry> shared = waiting.entry;
-  const Push outcome = buffer_.push(shared, bytes_in_memory(request.event), now);
+  const Push outcome = buffer_.push(shared, bytes_in_memory(request.event), std::chrono::steady_clock::now());
   if (is_held(outcome)) {
     if (!std::exchange(waiting.counted_as_held, true))
       ++(outcome == Push::held_at_cap ? counters_.held_at_cap : counters_.held_slow);

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "core/projection/vector_batch.h"
@@ -20,6 +18,11 @@ struct Chunk {
   std::uint64_t end_row = 0;
   std::uint64_t epoch = 0;
   Piece frame;
+
+  bool is_gap() const { return frame.bytes.empty(); }  // Its rows are no longer kept.
+  std::size_t bytes_in_memory() const {
+    return sizeof(Chunk) + 96 + frame.bytes.size();
+  }  // With the allocator's.
 };
 
 std::vector<Chunk> chunks_of(const VectorBatch& batch, std::size_t max_bytes = std::size_t{256} << 10U);

@@ -1,38 +1,20 @@
 #pragma once
 
-#include <chrono>
-#include <cstdint>
-#include <memory>
-#include <string>
-
-#include "daemon/store/async_log.h"
+#include "daemon/stream/logs/stream_logs.h"
 #include "daemon/stream/worker/recovery.h"
+#include "daemon/stream/worker/scheduler.h"
 
 namespace mife {
 
-// Decides when a checkpoint is due, and takes it through its steps on the network thread: the vectors
-// before it reach their log, it is saved, and the journal before it is deleted.
+// Decides when a checkpoint is due, and takes it through its steps on the network thread: the state is
+// written out between two steps, which spares a copy of it; the vectors before it reach their log; it is made
+// durable; and the journal before it is deleted.
 class Checkpointer {
  public:
-  // Made by the worker. It copies what is small, and borrows the pair tables.
-  struct Draft {
-    std::vector<Piece> pieces;
-    StreamOutline outline;
-  };
-  static Draft draft_of(StreamState& state);
-
-  // `outputs` are the logs that a replay of the journal would fill.
-  Checkpointer(StreamStart& start, AsyncLog& journal, std::vector<AsyncLog*> outputs, Threads threads,
-               std::size_t least_journal_bytes, Task changed);
+  Checkpointer(StreamStart& start, Sequencer& sequencer, StreamLogs& logs, Threads threads, Task changed);
 
   void count_work(std::uint64_t events, std::uint64_t journal_bytes, std::chrono::nanoseconds time);
-
-  // Whether to ask the worker for a draft now. If so, `take` must follow.
-  bool begin_if_due(bool stopping);
-  void take(Draft draft, const RunTable& runs);
-  void advance();
-
-  void set_least_journal(std::size_t bytes) { least_journal_bytes_ = bytes; }
+  void advance(Scheduler& scheduler, std::size_t least_journal_bytes, bool stopping);
   void make_due() { is_urgent_ = true; }
   void retry() { may_begin_ = true; }
 
@@ -41,21 +23,24 @@ class Checkpointer {
   const std::string& problem() const { return problem_; }
 
  private:
-  enum class Phase : std::uint8_t { idle, drafting, awaiting_outputs, saving };
+  enum class Phase : std::uint8_t { idle, drafting, awaiting_logs, saving };
 
+  bool is_due(std::size_t least_journal_bytes, bool stopping) const;
+  Task draft(StreamState& state);
+  void commit();
   void finish(const std::string& failure);
 
   std::shared_ptr<Snapshot> definition_;
   std::unique_ptr<Snapshot> checkpoint_;
-  AsyncLog& journal_;
-  std::vector<AsyncLog*> outputs_;
+  Sequencer& sequencer_;
+  StreamLogs& logs_;
   Threads threads_;
-  std::size_t least_journal_bytes_;
   std::chrono::nanoseconds read_time_per_event_;
   Task changed_;
+
   Phase phase_ = Phase::idle;
-  Draft draft_;
-  std::vector<std::uint64_t> output_ends_;
+  StreamOutline outline_;  // Of the checkpoint under way. It goes with that from thread to thread.
+  StreamLogs::Ends log_ends_{};
   std::uint64_t journal_bytes_;
   std::chrono::nanoseconds work_{};
   std::uint64_t last_bytes_ = 0;

@@ -2,20 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "daemon/stream/logs/stream_logs.h"
+
 namespace mife {
 namespace {
-
-std::string lost_vectors(std::uint64_t first, std::uint64_t end) {
-  return first >= end ? "No vector is lost" : fmt::format("Rows {} to {} have no vectors", first, end - 1);
-}
 
 // Further than a stream's epochs could have counted, so that none is used twice.
 constexpr std::uint64_t epoch_leap = std::uint64_t{1} << 20U;
 
 class Recovery {
  public:
-  Recovery(StreamStore store, const Parallel& parallel)
-      : start_{.store = std::move(store)}, parallel_(parallel) {}
+  Recovery(StreamStore store, const Parallel& parallel, bool relearns)
+      : start_{.store = std::move(store)}, parallel_(parallel), relearns_(relearns) {}
 
   StreamStart run() {
     load_state();
@@ -25,56 +23,90 @@ class Recovery {
 
  private:
   void load_state() {
-    const Snapshot::Loaded checkpoint = start_.store.checkpoint->load([this](Archive& archive) {
-      start_.state = std::make_unique<StreamState>(Pipeline({}, parallel_));
-      archive(*start_.state, start_.runs);
-    });
+    const Snapshot::Loaded checkpoint =
+        start_.store.checkpoint->load([this](const StoredBytes& bytes, auto...) {
+          start_.state = std::make_unique<StreamState>(Pipeline({}, parallel_));
+          if (!tries("the checkpoint", [&] { decode(checkpoint_of(*start_.state, start_.runs), bytes); }))
+            start_.state.reset();
+        });
     StreamOutline outline;
-    const Snapshot::Loaded definition =
-        start_.store.definition->load([&](Archive& archive) { archive(outline); });
+    const Snapshot::Loaded definition = start_.store.definition->load([&](const StoredBytes& bytes, auto...) {
+      decode([&](Fields& field) { outline.store(field); }, bytes);
+    });
     for (const std::string& place : {checkpoint.damaged, definition.damaged}) {
       if (!place.empty()) start_.damage.push_back("a damaged snapshot is set aside as " + place);
     }
-    if (checkpoint.found || !definition.found) return;
+    start_.is_outdated = checkpoint.is_outdated || definition.is_outdated;
+    if (start_.state || !definition.found) return;
     start_.state = std::make_unique<StreamState>(Pipeline(outline.definition, parallel_), outline.first_epoch,
                                                  outline.first_epoch);
     start_.runs = outline.runs;
-    if (outline.position > 0) begin_new_epoch(outline);
+    if (outline.position > 0) begin_new_epoch(outline, "with its checkpoint");
   }
 
-  void begin_new_epoch(const StreamOutline& outline) {
+  // A failure of the store itself is no reason to give anything up.
+  bool tries(const std::string& what, const Task& work) {
+    try {
+      work();
+      return true;
+    } catch (const std::system_error&) {
+      throw;
+    } catch (const std::exception& error) {
+      const std::string problem = fmt::format("{} cannot be taken up: {}", what, error.what());
+      if (!relearns_) throw Unreplayable(problem);
+      start_.damage.push_back(problem + ". It is given up");
+      return false;
+    }
+  }
+
+  void begin_new_epoch(const StreamOutline& outline, const char* cause) {
     StreamState& state = *start_.state;
     Log& vectors = *start_.store.vectors;
     const std::vector<Record> last =
         vectors.end() > 0 ? vectors.read(vectors.end() - 1) : std::vector<Record>();
-    state.epoch_offset = (last.empty() ? state.first_epoch : chunk_of(last.back()).epoch) + epoch_leap;
+    state.epoch_offset =
+        std::max(state.epoch_offset, last.empty() ? 0 : chunk_of(last.back()).epoch) + epoch_leap;
     state.position = outline.position;
-    state.late_records = start_.store.late->end();
-    state.skip_to(outline.rows, outputs_);
-    start_.damage.push_back(
-        fmt::format("the model is lost with its checkpoint, so a new epoch starts at row {}. {}",
-                    outline.rows, cost(0, outline.rows)));
+    state.late_records = std::max(state.late_records, start_.store.late->end());
+    state.skip_to(outline.rows, results_);
+    start_.damage.push_back(fmt::format("the model is lost {}, so a new epoch starts at row {}. {}", cause,
+                                        outline.rows, cost(0, outline.rows)));
+  }
+
+  void replay(const Record& record) {
+    const std::string what = fmt::format("event {} of the journal", record.position);
+    lose_events_up_to(record.position);
+    JournalEntry entry;
+    if (tries(what, [&] { entry = entry_of(record); })) {
+      lose_rows_up_to(entry.rows_before, "");
+      start_.runs.advance(entry.request.run, entry.request.sequence);
+      if (!tries(what, [&] { start_.state->apply(entry, results_); })) start_model_anew();
+    }
+    start_.state->position = record.end();
+    start_.replayed_bytes += record.bytes();
+  }
+
+  // An event that has failed half-way leaves nothing in the pipeline to rely on.
+  void start_model_anew() {
+    const StreamState& broken = *start_.state;
+    const StreamOutline outline = StreamOutline::of(broken);
+    start_.state = std::make_unique<StreamState>(Pipeline(outline.definition, parallel_), broken.first_epoch,
+                                                 broken.status().epoch, 0, broken.late_records);
+    begin_new_epoch(outline, "with that event");
   }
 
   void replay() {
-    StreamState& state = *start_.state;
     Log& journal = *start_.store.journal;
     Log& vectors = *start_.store.vectors;
-    if (const std::uint64_t logged = state.pipeline.windows().rows_out();
+    if (const std::uint64_t logged = start_.state->pipeline.windows().rows_out();
         vectors.end() < logged && start_.damage.empty()) {
       start_.damage.push_back(fmt::format("the vector log ends early. {}", cost(0, logged)));
     }
-    for (auto records = journal.read(state.position); !records.empty();
-         records = journal.read(state.position)) {
-      for (const Record& record : records) {
-        const JournalEntry entry = entry_of(record);
-        lose_events_up_to(entry.position);
-        lose_rows_up_to(entry.rows_before, "");
-        start_.runs.advance(entry.request.run, entry.request.sequence);
-        state.apply(entry, outputs_);
-        start_.replayed_bytes += record.bytes();
-      }
+    for (auto records = journal.read(start_.state->position); !records.empty();
+         records = journal.read(start_.state->position)) {
+      for (const Record& record : records) replay(record);
     }
+    StreamState& state = *start_.state;
     // A row number that was published never stands for another vector. So where the journal ends in a
     // synced hole, as many numbers are passed over as the hole could have held rows.
     const std::vector<Damage> damage = journal.take_damage();
@@ -124,7 +156,7 @@ class Recovery {
     start_.damage.push_back(
         fmt::format("the journal has lost {}{} rows, {} to {}, which the model has not learned. {}", at_most,
                     row - from, from, row - 1, cost(from, row)));
-    start_.state->skip_to(row, outputs_);
+    start_.state->skip_to(row, results_);
   }
 
   std::string cost(std::uint64_t from, std::uint64_t to) const {
@@ -139,25 +171,20 @@ class Recovery {
     }
   }
   void keep_late(Record record) {
-    if (record.position >= start_.store.late->end())
-      start_.unlogged_late.push_back(std::move(record));
+    if (record.position >= start_.store.late->end()) start_.unlogged_late.push_back(std::move(record));
   }
 
   StreamStart start_;
   const Parallel& parallel_;
-  Results outputs_{[this](const std::vector<Chunk>& chunks) { keep_vectors(chunks); },
+  bool relearns_;
+  Results results_{[this](const std::vector<Chunk>& chunks) { keep_vectors(chunks); },
                    [this](Record record) { keep_late(std::move(record)); }};
 };
 
 }  // namespace
 
-StreamStart recover(StreamStore store, const Parallel& parallel) {
-  return Recovery(std::move(store), parallel).run();
-}
-
-std::string describe_vector_hole(const Damage& hole) {
-  return fmt::format("the vector log is damaged, and is set aside as {}. {}", hole.place,
-                     lost_vectors(hole.first, hole.end));
+StreamStart recover(StreamStore store, const Parallel& parallel, bool relearns) {
+  return Recovery(std::move(store), parallel, relearns).run();
 }
 
 }  // namespace mife

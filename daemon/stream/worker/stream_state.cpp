@@ -1,37 +1,33 @@
 #include "daemon/stream/worker/stream_state.h"
 
+#include "daemon/stream/logs/stream_logs.h"
+
 namespace mife {
 
-void StreamState::apply(const JournalEntry& entry, const Results& outputs) {
-  pipeline.apply(entry.request.event, sink(outputs));
+void StreamState::apply(const JournalEntry& entry, const Results& results) {
+  pipeline.apply(entry.request.event, sink(results));
   position = entry.position + 1;
   std::vector<LateReading> late = pipeline.take_late();
   if (late.empty()) return;
-  Archive archive;
-  archive(late);
-  outputs.late({.position = late_records++, .payload = archive.take_pieces()});
+  results.late(record_of(std::move(late), late_records++));
 }
 
-Pipeline::Sink StreamState::sink(const Results& outputs) const {
-  return [this, &outputs](VectorBatch&& batch) {
+Pipeline::Sink StreamState::sink(const Results& results) const {
+  return [this, &results](VectorBatch&& batch) {
     batch.epoch += epoch_offset;
-    outputs.vectors(chunks_of(batch));
+    results.vectors(chunks_of(batch));
   };
 }
 
 WorkStatus StreamState::status() const {
-  return {pipeline.status(),
+  return {position,
+          pipeline.status(),
           epoch_offset + pipeline.status().epoch,
           pipeline.assembler().status(),
           pipeline.windows().rows_in(),
+          pipeline.windows().rows_out(),
           pipeline.windows().open_rows(),
           pipeline.totalisers()};
-}
-
-std::vector<LateReading> late_in(const Record& record) {
-  std::vector<LateReading> late;
-  Archive(record.payload[0].bytes, record.version)(late);
-  return late;
 }
 
 }  // namespace mife

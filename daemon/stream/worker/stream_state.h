@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "core/projection/pipeline.h"
-#include "daemon/stream/logs/chunk.h"
 #include "daemon/store/store.h"
 #include "daemon/stream/input/journal_entry.h"
-#include "daemon/stream/stream_status.h"
+#include "daemon/stream/logs/chunk.h"
+#include "daemon/stream/worker/work_status.h"
 
 namespace mife {
 
@@ -28,15 +28,15 @@ struct StreamState {
   std::uint64_t position = 0;
   std::uint64_t late_records = 0;
 
-  void apply(const JournalEntry& entry, const Results& outputs);
-  void skip_to(std::uint64_t row, const Results& outputs) { pipeline.skip_to(row, sink(outputs)); }
-  Pipeline::Sink sink(const Results& outputs) const;
+  void apply(const JournalEntry& entry, const Results& results);
+  void skip_to(std::uint64_t row, const Results& results) { pipeline.skip_to(row, sink(results)); }
+  Pipeline::Sink sink(const Results& results) const;
   WorkStatus status() const;
 
-  void persist(Archive& archive) { archive(first_epoch, epoch_offset, position, late_records, pipeline); }
+  void store(Fields& field) {
+    field(1, first_epoch)(2, epoch_offset)(3, position)(4, late_records)(5, pipeline);
+  }
 };
-
-std::vector<LateReading> late_in(const Record& record);
 
 // What a stream starts from, be it new or recovered.
 struct StreamStart {
@@ -44,6 +44,7 @@ struct StreamStart {
   std::unique_ptr<StreamState> state;
   RunTable runs;
   bool is_new = false;
+  bool is_outdated = false;     // Some of it is stored in an older format.
   std::vector<Chunk> unlogged;  // These two come from the replay, and their logs lack them.
   std::vector<Record> unlogged_late;
   std::uint64_t replayed_bytes = 0;

@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 using Time = BurstMeter::Time;
 
-constexpr Time start = Time() + 1h;
+constexpr Time start_time = Time() + 1h;
 constexpr BufferSettings small{.level_bytes = 1000, .threshold_bytes_per_s = 10'000, .sustain = 50ms};
 
 // Lists of sizes, with none of the buffer's machinery. Whether a burst is on, it is told.
@@ -41,7 +41,7 @@ std::size_t run_schedule(std::uint64_t seed, double rate_factor) {
   int popped = 0;
   std::size_t peak = 1;
   double pop_chance = 0;
-  Time now = start;
+  Time now = start_time;
   for (int step = 0; step < 4000; ++step) {
     if (step % 400 == 0) pop_chance = random.uniform();
     if (random.uniform() < pop_chance) {
@@ -87,28 +87,28 @@ TEST(LevelBuffer, AddsNoLevelUnderTheThreshold) {
 TEST(LevelBuffer, ChainsOnlyOnceTheBurstHasLasted) {
   LevelBuffer<int> buffer(small);
   int item = 0;
-  EXPECT_EQ(buffer.push(item, 1000, start), Push::accepted);
-  EXPECT_EQ(buffer.push(item, 1000, start + 49ms), Push::held_slow);
+  EXPECT_EQ(buffer.push(item, 1000, start_time), Push::accepted);
+  EXPECT_EQ(buffer.push(item, 1000, start_time + 49ms), Push::held_slow);
   buffer.pop();
-  EXPECT_EQ(buffer.push(item, 1000, start + 49ms), Push::accepted);
-  EXPECT_EQ(buffer.push(item, 1000, start + 50ms), Push::chained);
+  EXPECT_EQ(buffer.push(item, 1000, start_time + 49ms), Push::accepted);
+  EXPECT_EQ(buffer.push(item, 1000, start_time + 50ms), Push::chained);
 }
 
 TEST(LevelBuffer, ABurstOutlastsTheTimeForWhichItsSenderWasHeld) {
   LevelBuffer<int> buffer(small);
   int item = 0;
-  buffer.push(item, 1000, start);
-  EXPECT_EQ(buffer.push(item, 1000, start + 1ms), Push::held_slow);
+  buffer.push(item, 1000, start_time);
+  EXPECT_EQ(buffer.push(item, 1000, start_time + 1ms), Push::held_slow);
   buffer.pop();
-  EXPECT_EQ(buffer.push(item, 1000, start + 10s), Push::accepted);
-  EXPECT_EQ(buffer.push(item, 1000, start + 10s + 1ms), Push::chained);
+  EXPECT_EQ(buffer.push(item, 1000, start_time + 10s), Push::accepted);
+  EXPECT_EQ(buffer.push(item, 1000, start_time + 10s + 1ms), Push::chained);
 }
 
 TEST(LevelBuffer, AnOldFloodDoesNotVouchForALaterTrickle) {
   LevelBuffer<int> buffer(small);
   int item = 0;
-  for (int i = 0; i < 10; ++i) buffer.push(item, 100, start + (i * 1us));
-  EXPECT_EQ(buffer.push(item, 100, start + 60ms), Push::held_slow);
+  for (int i = 0; i < 10; ++i) buffer.push(item, 100, start_time + (i * 1us));
+  EXPECT_EQ(buffer.push(item, 100, start_time + 60ms), Push::held_slow);
 }
 
 TEST(LevelBuffer, HandsEveryItemFromOneThreadToAnotherInOrder) {

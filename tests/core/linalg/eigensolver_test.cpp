@@ -40,7 +40,7 @@ void link(Matrix& matrix, std::size_t first, std::size_t count, float strength) 
 TEST(Eigensolver, MeetsItsBoundWindowAfterWindowAndAfterAnAbruptChangeOfRegime) {
   constexpr std::size_t tags = 150;
   for (const std::size_t count : {1, 6, 12}) {
-    Learner learner(tags, {.memory = 500}, serial);
+    Learner learner({.memory = 500}, serial);
     Eigensolver solver;
     for (SimulatedPlant plant : {SimulatedPlant(tags, 5, 1), SimulatedPlant(tags, 20, 2)}) {
       for (int window = 0; window < 5; ++window) {

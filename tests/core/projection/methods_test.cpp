@@ -6,11 +6,11 @@
 namespace mife {
 namespace {
 
-constexpr std::size_t tags = 20;
+constexpr std::size_t method_tags = 20;
 
 class EveryMethod : public testing::TestWithParam<Method> {
  protected:
-  SimulatedPlant plant_{tags, 3, 1};
+  SimulatedPlant plant_{method_tags, 3, 1};
   ModelSettings settings_{.method = GetParam(), .components = Components::fixed(3), .memory = 5000};
 };
 INSTANTIATE_TEST_SUITE_P(Of, EveryMethod,
@@ -18,7 +18,7 @@ INSTANTIATE_TEST_SUITE_P(Of, EveryMethod,
 
 TEST_P(EveryMethod, KeepsItsAxesAndSettlesOnASteadyStream) {
   if (GetParam() == Method::mife) settings_.components = {};
-  LiveStream stream(tags, settings_);
+  LiveStream stream(method_tags, settings_);
   const RowBatch probe = plant_.run(200);
   const VectorBatch early = stream.send(plant_.run(1000)).project(probe);
   const VectorBatch late = stream.send(plant_.run(10'000)).project(probe);
@@ -29,11 +29,11 @@ TEST_P(EveryMethod, KeepsItsAxesAndSettlesOnASteadyStream) {
 
 TEST_P(EveryMethod, StaysFiniteThroughConstantsHolesAndSpikes) {
   RowBatch rows = with_constant(with_constant(plant_.run(3000), 1, 14.62), 2, missing);
-  rows.values[(700 * tags) + 3] = 1e308;
-  rows.values[(701 * tags) + 3] = -1e308;
-  rows.values[(702 * tags) + 1] = 1e30;
-  LiveStream stream(tags, settings_);
-  stream.send(RowBatch{.tags = tags, .values = std::vector<double>(500 * tags, missing)});
+  rows.values[(700 * method_tags) + 3] = 1e308;
+  rows.values[(701 * method_tags) + 3] = -1e308;
+  rows.values[(702 * method_tags) + 1] = 1e30;
+  LiveStream stream(method_tags, settings_);
+  stream.send(RowBatch{.tags = method_tags, .values = std::vector<double>(500 * method_tags, missing)});
   stream.send(plant_.run(1)).send(Flush{}).send(rows).send(plant_.run(1)).send(Flush{});
   EXPECT_EQ(stream.all.values.size(), 3502 * 3);
   EXPECT_TRUE(all_finite(stream.all));

@@ -8,7 +8,7 @@
 namespace mife {
 namespace {
 
-constexpr std::size_t tags = 24;
+constexpr std::size_t odd_tags = 24;
 constexpr ModelSettings three{.components = Components::fixed(3)};
 
 double loading_of(const LiveStream& stream, std::size_t tag) {
@@ -26,19 +26,19 @@ std::vector<float> lengths(const VectorBatch& batch) {
 
 class Numbers : public testing::Test {
  protected:
-  SimulatedPlant plant_{tags, 3, 1};
+  SimulatedPlant plant_{odd_tags, 3, 1};
 };
 
 TEST_F(Numbers, AConstantTagHasScoreZeroAndNoMutualInformation) {
   const RowBatch rows = with_constant(plant_.run(500), 5, 14.62);
-  Learner learner(tags, three, serial);
+  Learner learner(three, serial);
   learner.learn(rows.view());
   EXPECT_EQ(learner.scales()->score(rows.view())(0, 5), 0);
   for (const float entry : learner.matrix().row(5)) EXPECT_EQ(entry, 0);
 }
 
 TEST_F(Numbers, AConstantTagsFirstMoveRaisesTheResidualAndItJoinsAtThatWindowsEdge) {
-  LiveStream stream(tags, three);
+  LiveStream stream(odd_tags, three);
   stream.send(with_constant(plant_.run(1000), 5, 14.62));
   const RowBatch moving = plant_.run(500);
   const VectorBatch had_it_stayed = stream.project(with_constant(moving, 5, 14.62));
@@ -53,9 +53,9 @@ TEST_F(Numbers, AConstantTagsFirstMoveRaisesTheResidualAndItJoinsAtThatWindowsEd
 }
 
 TEST_F(Numbers, TheWidthIsChosenAgainOnceThereIsRealData) {
-  const std::size_t right_width = LiveStream(tags, {}).send(plant_.run(500)).status().width;
-  RowBatch constant{.tags = tags, .values = std::vector<double>(1200 * tags, 14.62)};
-  RowBatch repeated{.tags = tags};
+  const std::size_t right_width = LiveStream(odd_tags, {}).send(plant_.run(500)).status().width;
+  RowBatch constant{.tags = odd_tags, .values = std::vector<double>(1200 * odd_tags, 14.62)};
+  RowBatch repeated{.tags = odd_tags};
   for (int scan = 0; scan < 20; ++scan) {
     const RowBatch row = plant_.run(1);
     for (int second = 0; second < 60; ++second) repeated.append(row.values);
@@ -63,7 +63,7 @@ TEST_F(Numbers, TheWidthIsChosenAgainOnceThereIsRealData) {
   const auto ramp = [](double, std::size_t row) { return static_cast<double>(row); };
   const RowBatch two_moving = with_tag(with_tag(constant, 0, ramp), 1, ramp);
   for (const RowBatch& start : {plant_.rest(20'450), plant_.run(2), constant, repeated, two_moving}) {
-    LiveStream stream(tags, {});
+    LiveStream stream(odd_tags, {});
     stream.send(start);
     if (start.size() == 2) stream.send(Flush{});
     EXPECT_EQ(stream.status().epoch, 0);
@@ -75,19 +75,19 @@ TEST_F(Numbers, TheWidthIsChosenAgainOnceThereIsRealData) {
 }
 
 TEST_F(Numbers, ARealStartOrAFixedWidthKeepsItsEpoch) {
-  EXPECT_EQ(LiveStream(tags, {.window = 50})
+  EXPECT_EQ(LiveStream(odd_tags, {.window = 50})
                 .send(plant_.run(2000))
                 .send(plant_.rest(2000))
                 .send(plant_.run(2000))
                 .status()
                 .epoch,
             0);
-  EXPECT_EQ(LiveStream(tags, three).send(plant_.rest(1000)).send(plant_.run(2000)).status().epoch, 0);
+  EXPECT_EQ(LiveStream(odd_tags, three).send(plant_.rest(1000)).send(plant_.run(2000)).status().epoch, 0);
 }
 
 TEST_F(Numbers, ALargeOffsetOrATinyUnitChangesNothing) {
   RowBatch rows = plant_.run(3000);
-  for (std::size_t tag = 0; tag < tags; ++tag) {
+  for (std::size_t tag = 0; tag < odd_tags; ++tag) {
     const double first = rows.values[tag];
     const double spread =
         std::abs(rows.view().at(50, tag) - first) + std::abs(rows.view().at(99, tag) - first);
@@ -97,21 +97,21 @@ TEST_F(Numbers, ALargeOffsetOrATinyUnitChangesNothing) {
   RowBatch tiny = rows;
   for (double& value : offset.values) value += 1e9;
   for (double& value : tiny.values) value *= 1e-9;
-  const VectorBatch plain = LiveStream(tags, three).send(rows).all;
+  const VectorBatch plain = LiveStream(odd_tags, three).send(rows).all;
   // A double near 1e9 keeps only four digits of such a variation.
-  EXPECT_LT(relative_rms(LiveStream(tags, three).send(offset).all.values, plain.values), 2e-3);
-  EXPECT_LT(relative_rms(LiveStream(tags, three).send(tiny).all.values, plain.values), 1e-5);
+  EXPECT_LT(relative_rms(LiveStream(odd_tags, three).send(offset).all.values, plain.values), 2e-3);
+  EXPECT_LT(relative_rms(LiveStream(odd_tags, three).send(tiny).all.values, plain.values), 1e-5);
 }
 
 TEST_F(Numbers, OneHugeCellLeavesTheOutputFiniteAndTheModelAllButUnmoved) {
   const RowBatch probe = plant_.run(200);
   for (const std::size_t row_count : {60, 3000}) {
     const RowBatch rows = plant_.run(row_count);
-    const VectorBatch clean = LiveStream(tags, three).send(rows).send(Flush{}).project(probe);
+    const VectorBatch clean = LiveStream(odd_tags, three).send(rows).send(Flush{}).project(probe);
     for (const double spike : {1e30, 1e308, -1e308}) {
       RowBatch spiked = rows;
-      spiked.values[(17 * tags) + 2] = spike;
-      LiveStream stream(tags, three);
+      spiked.values[(17 * odd_tags) + 2] = spike;
+      LiveStream stream(odd_tags, three);
       EXPECT_TRUE(all_finite(stream.send(spiked).send(Flush{}).all));
       EXPECT_LT(relative_rms(lengths(stream.project(probe)), lengths(clean)), row_count == 60 ? 0.05 : 0.005);
     }
@@ -119,9 +119,9 @@ TEST_F(Numbers, OneHugeCellLeavesTheOutputFiniteAndTheModelAllButUnmoved) {
 }
 
 TEST_F(Numbers, WindowsInWhichATagOrEveryTagIsMissingAreRecoveredFrom) {
-  const RowBatch nothing{.tags = tags, .values = std::vector<double>(500 * tags, missing)};
+  const RowBatch nothing{.tags = odd_tags, .values = std::vector<double>(500 * odd_tags, missing)};
   const RowBatch probe = plant_.run(200);
-  LiveStream stream(tags, three);
+  LiveStream stream(odd_tags, three);
   const VectorBatch before = stream.send(plant_.run(3000)).project(probe);
 
   EXPECT_EQ(stream.send(with_constant(plant_.run(500), 3, missing)).all.coverage.back(), 23.0F / 24);
@@ -132,7 +132,7 @@ TEST_F(Numbers, WindowsInWhichATagOrEveryTagIsMissingAreRecoveredFrom) {
   EXPECT_LT(relative_rms(after.values, before.values), 0.03);
   EXPECT_NEAR(mean(after.residual), 1, 0.2);
 
-  LiveStream blind_start(tags, {});
+  LiveStream blind_start(odd_tags, {});
   EXPECT_TRUE(all_finite(blind_start.send(nothing).send(plant_.run(1500)).all));
   EXPECT_NEAR(mean(blind_start.project(probe).residual), 1, 0.2);
 }
@@ -140,7 +140,7 @@ TEST_F(Numbers, WindowsInWhichATagOrEveryTagIsMissingAreRecoveredFrom) {
 TEST_F(Numbers, ATagThatComesLateDoesNotTakeOverTheAxes) {
   const RowBatch noise = plant_.rest(500);
   for (const std::size_t values : {3, 10, 50}) {
-    LiveStream stream(tags, three);
+    LiveStream stream(odd_tags, three);
     stream.send(with_constant(plant_.run(5000), 0, missing));
     stream.send(with_tag(plant_.run(500), 0, [&](double, std::size_t row) {
       return row < values ? noise.view().at(row, 0) : missing;
@@ -161,7 +161,7 @@ TEST_F(Numbers, TooFewRowsOrTagsStillGiveVectorsOfTheWidthAskedFor) {
     EXPECT_TRUE(all_finite(stream.all));
   }
   EXPECT_EQ(width_refusal(2, three),
-            "3 components need at least as many tags, and there are 2. Lower components");
+            "3 components need at least as many odd_tags, and there are 2. Lower components");
 }
 
 TEST(Footprint, ARefusalGivesTheFiguresAndTheRemedy) {

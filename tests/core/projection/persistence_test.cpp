@@ -1,28 +1,27 @@
 #include <gtest/gtest.h>
 
 #include "core/rows/simulated_plant.h"
+#include "daemon/store/codec.h"
 #include "tests/support/live_stream.h"
 
 namespace mife {
 namespace {
 
-constexpr std::size_t tags = 70;
+constexpr std::size_t tags_of_three_tiles = 70;
 
 std::vector<Piece> saved(Pipeline& pipeline) {
-  Archive archive;
-  archive(pipeline);
-  return archive.take_pieces();
+  return encode([&](Fields& field) { pipeline.store(field); });
 }
 
 void load(Pipeline& pipeline, const std::vector<Piece>& pieces) {
   std::string bytes;
   for (const Piece& piece : pieces) bytes += piece.bytes;
-  Archive(bytes, 1)(pipeline);
+  decode([&](Fields& field) { pipeline.store(field); }, StoredBytes::of(bytes));
 }
 
 // A rest, a start, settling, a fault, and changes of settings.
 std::vector<Event> eventful_life(ModelSettings settings) {
-  SimulatedPlant plant(tags, 4, 1);
+  SimulatedPlant plant(tags_of_three_tiles, 4, 1);
   std::vector<Event> events{plant.rest(130), plant.rest(500)};
   for (int batch = 0; batch < 8; ++batch)
     events.emplace_back(with_constant(plant.run(330), batch % 3, missing));
@@ -31,7 +30,7 @@ std::vector<Event> eventful_life(ModelSettings settings) {
   settings.memory = 700;
   events.insert(events.end(), {Retune{settings}, plant.run(330)});
   settings.bins = 3;
-  std::vector<std::string> columns(tags);
+  std::vector<std::string> columns(tags_of_three_tiles);
   columns[5] = "label";
   events.insert(events.end(), {Restart{{.columns = columns, .label = "label", .settings = settings}},
                                plant.run(50), plant.run(330)});
@@ -41,7 +40,7 @@ std::vector<Event> eventful_life(ModelSettings settings) {
 TEST(Persistence, APipelineThatIsSavedAndLoadedAfterEveryEventGivesTheSameBits) {
   for (const Method method : {Method::mi, Method::mife, Method::mipca, Method::pca}) {
     const ModelSettings settings{.method = method, .window = 200, .settle = 1000};
-    LiveStream unbroken(tags, settings);
+    LiveStream unbroken(tags_of_three_tiles, settings);
     std::vector<Piece> state = saved(unbroken.pipeline);
     std::vector<VectorBatch> batches;
     for (const Event& event : eventful_life(settings)) {
@@ -58,8 +57,8 @@ TEST(Persistence, APipelineThatIsSavedAndLoadedAfterEveryEventGivesTheSameBits) 
 }
 
 TEST(Persistence, ACheckpointStaysAsItWasWhileTheStreamGoesOn) {
-  SimulatedPlant plant(tags, 4, 1);
-  LiveStream stream(tags, {});
+  SimulatedPlant plant(tags_of_three_tiles, 4, 1);
+  LiveStream stream(tags_of_three_tiles, {});
   const std::vector<Piece> checkpoint = saved(stream.send(plant.run(3000)).pipeline);
   const RowBatch later = plant.run(1500);
   stream.send(later);

@@ -85,7 +85,7 @@ TEST(Pipeline, TheResidualIsAboutOneAsLearnedAndRisesWhenATagBreaksAway) {
 
 TEST(Pipeline, FollowsATagThatDriftsOutOfItsBins) {
   SimulatedPlant plant(12, 1, 1);
-  Learner learner(12, {.memory = 1000}, serial);
+  Learner learner({.memory = 1000}, serial);
   learner.learn(plant.run(2000).view());
   const float linked = learner.matrix()(0, 3);
   for (int window = 0; window < 20; ++window) {

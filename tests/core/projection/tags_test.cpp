@@ -39,8 +39,8 @@ TEST(NewTags, LoseNothingThatWasCounted) {
   SimulatedPlant plant(70, 3, 1);
   const RowBatch early = plant.run(1000);
   const RowBatch late = plant.run(500);
-  Learner grown(10, {}, serial);
-  Learner whole(70, {}, serial);
+  Learner grown({}, serial);
+  Learner whole({}, serial);
   grown.learn(first_columns(early, 10).view());
   RowBatch holed = first_columns(early, 10);
   holed.insert_columns(10, 60);

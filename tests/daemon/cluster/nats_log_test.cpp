@@ -44,7 +44,7 @@ class ClusterLog : public testing::Test {
   }
 
   std::unique_ptr<NatsLog> take(std::uint64_t term) {
-    return std::make_unique<NatsLog>(*nats_, "a.b", "journal", std::make_shared<Term>(term));
+    return std::make_unique<NatsLog>(*nats_, "a.b", "journal", journal_version, std::make_shared<Term>(term));
   }
 
   std::uint64_t stored_bytes() { return nats_->extent("mife~a=b~journal").bytes; }

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "config/settings.h"
-#include "daemon/inputs/mqtt/json_readings.h"
 #include "daemon/inputs/influx/line_protocol.h"
+#include "daemon/inputs/mqtt/json_readings.h"
 #include "daemon/inputs/mqtt/sparkplug.h"
 #include "sparkplug/payload.pb.h"
 

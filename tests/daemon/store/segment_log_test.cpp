@@ -22,7 +22,7 @@ std::string payload_at(std::uint64_t position, std::size_t bytes) {
 class Segments : public testing::Test {
  protected:
   void reopen() {
-    log_ = std::make_unique<SegmentLog>(disk_, "log", "damaged", segment_bytes_);
+    log_ = std::make_unique<SegmentLog>(disk_, "log", "damaged", segment_bytes_, journal_version);
     log_->open();
   }
   void SetUp() override { reopen(); }
@@ -134,14 +134,50 @@ TEST_F(Segments, RetentionGoesBySizeAndByAge) {
   EXPECT_EQ(log_->end(), 10);
 }
 
+TEST_F(Segments, AForwardStepOfTheClockAgesNothing) {
+  for (const auto step : {55min, std::chrono::minutes(24h)}) {
+    const std::uint64_t first = log_->end();
+    append(3);
+    log_->trim(Retention{5000, 1h});
+    disk_.pass(20min);
+    disk_.step_clock(step);
+    log_->trim(Retention{5000, 1h});
+    disk_.pass(20min);
+    append(1);
+    log_->trim(Retention{5000, 1h});
+    EXPECT_THAT(positions(first), SizeIs(4));
+    disk_.pass(25min);
+    log_->trim(Retention{5000, 1h});
+    EXPECT_THAT(positions(), ElementsAre(first + 3));
+  }
+}
+
+TEST_F(Segments, AClockThatIsFarAheadAtStartUpAgesNothingAcrossRestarts) {
+  append(3);
+  disk_.step_clock(1000h);
+  for (const auto up : {30min, 20min}) {
+    reopen();
+    append(1);
+    log_->trim(Retention{5000, 1h});
+    disk_.pass(up);
+    log_->trim(Retention{5000, 1h});
+    EXPECT_EQ(positions().front(), 0);
+  }
+  disk_.pass(15min);
+  log_->trim(Retention{5000, 1h});
+  EXPECT_THAT(positions(), ElementsAre(4));
+}
+
 TEST_F(Segments, ANewerVersionIsRefusedInALogAndInASnapshot) {
   append(1);
-  disk_.bytes_of(first_segment).replace(0, file_header_bytes, file_header(log_kind, format_version + 1));
+  disk_.bytes_of(first_segment).replace(0, file_header_bytes, file_header(log_kind, journal_version + 1));
   EXPECT_THROW(reopen(), NewerFormat);
-  SnapshotFile snapshot(disk_, "snapshot", "damaged");
-  snapshot.save({});
-  disk_.bytes_of("snapshot").replace(0, file_header_bytes, file_header(snapshot_kind, format_version + 1));
-  EXPECT_THROW(snapshot.load([](Archive&) {}), NewerFormat);
+  SnapshotFile snapshot(disk_, "snapshot", "damaged", checkpoint_version);
+  snapshot.draft([](const PieceSink&) {});
+  snapshot.commit();
+  disk_.bytes_of("snapshot")
+      .replace(0, file_header_bytes, file_header(snapshot_kind, checkpoint_version + 1));
+  EXPECT_THROW(snapshot.load([](auto&&...) {}), NewerFormat);
 }
 
 TEST(Checksum, IsTheStandardCrc32c) {

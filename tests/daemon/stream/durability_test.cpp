@@ -1,14 +1,9 @@
 // A whole stream on a simulated disk and simulated threads, with a failure at every step in turn.
 #include <gtest/gtest.h>
-#include <spdlog/spdlog.h>
 
 #include "core/rows/simulated_plant.h"
-#include "daemon/store/file_store.h"
-#include "daemon/stream/registry.h"
-#include "mife/v1/stream.pb.h"
-#include "proto/framing.h"
 #include "tests/support/live_stream.h"
-#include "tests/support/simulated_disk.h"
+#include "tests/support/simulated_daemon.h"
 
 namespace mife {
 namespace {
@@ -25,45 +20,10 @@ Settings small_settings() {
   return settings;
 }
 
-// One life of a daemon. Its threads are one queue, of which tasks for other threads may overtake each other.
-class Life {
- public:
-  Life(SimulatedDisk& disk, std::uint64_t seed) : random_(seed), store_(disk, "state", 1500) {
-    registry_.recover_streams();
-  }
-
-  Stream& stream() { return registry_.open("s", tags); }
-  std::shared_ptr<Feed> feed() { return registry_.feed("s"); }
-
-  bool run_one() {
-    const bool from_network = others_.empty() || (!network_.empty() && random_.uniform() < 0.5);
-    std::deque<Task>& queue = from_network ? network_ : others_;
-    if (queue.empty()) return false;
-    if (!from_network && random_.uniform() < 0.5) std::swap(queue.front(), queue.back());
-    const Task task = std::move(queue.front());
-    queue.pop_front();
-    task();
-    return true;
-  }
-
- private:
-  Random random_;
-  std::deque<Task> network_;
-  std::deque<Task> others_;
-  Executor elsewhere_ = [this](Task task) { others_.push_back(std::move(task)); };
-  Settings settings_ = small_settings();
-  FileStore store_;
-  Registry registry_{settings_,
-                     {[this](Task task) { network_.push_back(std::move(task)); }, elsewhere_, elsewhere_,
-                      elsewhere_, serial},
-                     &store_};
-};
-
 // A gateway and a consumer that outlive the daemon, and check every promise made to them.
 class World {
  public:
   explicit World(std::uint64_t seed) : seed_(seed), disk_(seed) {
-    spdlog::set_level(spdlog::level::off);
     SimulatedPlant plant(tags.size(), 1, 1);
     LiveStream unbroken(tags.size(), small_settings().defaults.model);
     for (std::size_t request = 0; request < requests; ++request) {
@@ -78,17 +38,19 @@ class World {
 
   // Returns early, with the daemon dead, if `until_failure` and the disk has failed.
   void live(bool until_failure) {
-    Life life(disk_, seed_++);
-    Stream& stream = life.stream();
-    const auto feed = life.feed();
-    ASSERT_GE(stream.runs().last_sequence(the_run), acknowledged_) << "an acknowledged request was lost";
+    SimulatedDaemon life(disk_, small_settings(), seed_++);
+    if (until_failure && disk_.has_failed()) return;
+    Writer writer(life.registry(), "s", {the_run.source, the_run, tags});
+    Stream& stream = life.stream("s");
+    const auto feed = life.registry().feed("s");
+    ASSERT_GE(writer.last_sequence(), acknowledged_) << "an acknowledged request was lost";
     ASSERT_GE(feed->next_row(), seen_) << "a published row was lost";
-    for (const std::string& damage : stream.status().damage)
+    for (const std::string& damage : stream.status().notes.damage)
       ASSERT_NE(damage.find("set aside"), std::string::npos) << damage;
     // It resends all that it has no acknowledgement for, as a gateway that ignores Welcome would.
     for (std::uint64_t sequence = acknowledged_ + 1; sequence <= requests; ++sequence) {
-      stream.submit({batches_[sequence - 1], the_run, sequence},
-                    {.durable = [this, sequence] { acknowledged_ = sequence; }});
+      writer.write(batches_[sequence - 1], sequence,
+                   {.durable = [this, sequence] { acknowledged_ = sequence; }});
     }
     for (int idle = 0; idle < 32; ++idle) {
       while (life.run_one()) {
@@ -102,31 +64,13 @@ class World {
       stream.tick();
     }
     EXPECT_EQ(acknowledged_, requests);
-    EXPECT_EQ(read_all(life), expected_);
+    EXPECT_EQ(life.vectors_of("s"), expected_);
     checkpoints_ = stream.status().checkpoints;
   }
 
   std::uint64_t checkpoints() const { return checkpoints_; }
 
  private:
-  static std::vector<float> read_all(Life& life) {
-    std::vector<float> values;
-    for (std::uint64_t row = 0; row < life.feed()->next_row();) {
-      life.feed()->read(row, [&](const Feed::Stretch& stretch) {
-        for (const Chunk& chunk : stretch.chunks) {
-          v1::Publication publication;
-          parse_message(body_of(chunk.frame.bytes), publication);
-          values.insert(values.end(), publication.vectors().values().begin(),
-                        publication.vectors().values().end());
-        }
-        row = stretch.end_row;
-      });
-      while (life.run_one()) {
-      }
-    }
-    return values;
-  }
-
   std::uint64_t seed_;
   SimulatedDisk disk_;
   std::vector<RowBatch> batches_;
@@ -151,11 +95,7 @@ TEST(Durability, APowerCutAtAnyStepAndAnotherDuringRecoveryLoseAndDoubleNothing)
     World world(trial);
     for (const std::uint64_t step : {trial % steps, trial % 23}) {
       world.disk().fail_steps(world.disk().steps() + step, UINT64_MAX);
-      try {
-        world.live(true);
-      } catch (const std::system_error&) {
-        EXPECT_TRUE(world.disk().has_failed());
-      }
+      world.live(true);
       world.disk().cut_power();
     }
     world.live(false);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "config/settings.h"
+
 namespace mife {
 
 struct ClusterStatus {
@@ -27,6 +29,22 @@ struct ClusterStatus {
   std::vector<Ownership> streams;
   std::string problem;  // With NATS.
   std::uint64_t streams_taken = 0;
+};
+
+struct Place {
+  enum class Kind : std::uint8_t { absent, moving, here, there };
+  Kind kind = Kind::moving;
+  std::uint64_t term = 0;
+  ListenSettings addresses;  // If there.
+};
+
+// What a cluster knows of where its streams are served.
+class Directory {
+ public:
+  virtual ~Directory() = default;
+  virtual Place place_of(const std::string& stream) const = 0;
+  // Asks for a stream that is absent to be given an owner. Throws ProtocolError if none could hold it.
+  virtual void ask_for(const std::string& stream, const StreamDefinition& definition) = 0;
 };
 
 }  // namespace mife

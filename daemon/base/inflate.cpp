@@ -1,4 +1,4 @@
-#include "daemon/inputs/influx/inflate.h"
+#include "daemon/base/inflate.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,0 +1,43 @@
+#include "daemon/stream/worker/stream_worker.h"
+
+#include "daemon/base/throttled_log.h"
+
+namespace mife {
+
+StreamWorker::Report StreamWorker::step(const Order& order) {
+  constexpr std::chrono::milliseconds turn(20);  // Then the stream goes to the back of the workers' queue.
+  const Results posted{
+      [this](std::vector<Chunk> made) {
+        network_([this, chunks = std::move(made)] { results_.vectors(chunks); });
+      },
+      [this](Record made) { network_([this, record = std::move(made)] { results_.late(record); }); }};
+  for (const Query& query : order.queries) network_(answer(query));
+  Report report;
+  try {
+    const auto start = Clock::now();
+    while (state_->position < order.durable_end && Clock::now() < start + turn) {
+      const auto entry = buffer_.pop().value_or(nullptr);
+      state_->apply(*entry, posted);
+      if (const auto& query = entry->request.afterwards) report.answers.push_back(answer(*query));
+      report.bytes += bytes_in_memory(entry->request.event);
+    }
+    report.time = Clock::now() - start;
+  } catch (const std::exception& error) {
+    report.failure = error.what();
+  }
+  if (order.fits_recent_rows && report.failure.empty())
+    attempt("measuring the latest rows", [&] { report.fit = state_->pipeline.recent_fit(); });
+  report.work = state_->status();
+  return report;
+}
+
+// A query changes nothing, so its failure is its own.
+Task StreamWorker::answer(const Query& query) const {
+  try {
+    return query.read(*state_);
+  } catch (const std::exception& error) {
+    return [fail = query.fail, text = std::string(error.what())] { fail(text); };
+  }
+}
+
+}  // namespace mife
