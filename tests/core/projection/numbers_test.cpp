@@ -161,7 +161,7 @@ TEST_F(Numbers, TooFewRowsOrTagsStillGiveVectorsOfTheWidthAskedFor) {
     EXPECT_TRUE(all_finite(stream.all));
   }
   EXPECT_EQ(width_refusal(2, three),
-            "3 components need at least as many odd_tags, and there are 2. Lower components");
+            "3 components need at least as many tags, and there are 2. Lower components");
 }
 
 TEST(Footprint, ARefusalGivesTheFiguresAndTheRemedy) {
