@@ -34,8 +34,8 @@ def join(batch: Path, joined: Path) -> Places:
 def check(file: Path, places: Places) -> bool:
     done = subprocess.run(["clang-tidy-19", "-p", FOLDER, "--quiet", f"--config-file={ROOT}/.clang-tidy",
                            "--extra-arg=-fno-caret-diagnostics", file], stdout=subprocess.PIPE, text=True)
-    found = re.sub(rf"{re.escape(str(file))}:(\d+)", lambda at: places[int(at[1]) - 1] if places else at[0], done.stdout)
-    print(found, end="", flush=True)
+    own_line = rf"{re.escape(str(file))}:(\d+)"
+    print(re.sub(own_line, lambda at: places[int(at[1]) - 1] if places else at[0], done.stdout), end="", flush=True)
     return done.returncode == 0
 
 
