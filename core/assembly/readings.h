@@ -12,12 +12,20 @@ namespace mife {
 
 // Single changes from one source. A value that is not finite means bad quality.
 struct Readings {
+  enum class Kind : std::uint8_t {
+    live,
+    historical,  // Stored while the line was down. It fills rows of its own time, and says nothing about now.
+    retained,    // A broker's last message, of unknown age. It counts only for a tag that has had no reading.
+  };
+
   std::string source;
   bool is_connectionless = false;  // Only long silence will show that such a source has gone.
   std::int64_t arrival_ns = 0;
   std::vector<std::uint32_t> column;
   std::vector<std::int64_t> time_ns;
   std::vector<double> value;
+  Kind kind = Kind::live;
+  bool has_own_times = true;  // Otherwise some are times of arrival.
 
   std::size_t size() const { return column.size(); }
   void add(std::uint32_t its_column, std::int64_t its_time_ns, double its_value) {
@@ -27,7 +35,8 @@ struct Readings {
   }
 
   void store(Fields& field) {
-    field(1, source)(2, is_connectionless)(3, arrival_ns)(4, column)(5, time_ns)(6, value);
+    field(1, source)(2, is_connectionless)(3, arrival_ns)(4, column)(5, time_ns)(6, value)(7, kind)(
+        8, has_own_times);
     Fields::require(time_ns.size() == size() && value.size() == size());
   }
 };
