@@ -5,6 +5,7 @@
 #include "config/settings.h"
 #include "daemon/base/frame_gate.h"
 #include "daemon/stream/input/catalogue.h"
+#include "daemon/stream/input/host_names.h"
 #include "daemon/stream/stream_status.h"
 #include "daemon/stream/worker/checkpointer.h"
 
@@ -71,6 +72,7 @@ class Stream {
 
   std::set<Writer*> writers_;
   FrameGate frame_gate_;
+  HostNames host_names_;
   StreamNotes notes_;
   std::uint64_t levels_chained_at_trim_ = 0;
   std::uint64_t ticks_ = 0;

@@ -19,12 +19,19 @@ struct Unused {
 };
 using UnusedCounts = std::map<std::string, std::map<std::string, Unused>>;  // By source and reason.
 
+struct SubscriptionNotes {
+  bool is_our_fault = false;  // That it is not connected.
+  std::string gap;            // Why the broker may have lost messages.
+  std::chrono::steady_clock::time_point gap_noticed;
+};
+
 // What a stream remembers only to tell it.
 struct StreamNotes {
   std::vector<std::string> damage;
   std::optional<std::chrono::steady_clock::time_point> last_input;  // Since the daemon started.
   UnusedCounts unused;
   std::map<std::string, std::string> subscriptions;  // Each with what is wrong with it.
+  std::map<std::string, SubscriptionNotes> subscription_notes;
 };
 
 struct StreamStatus {

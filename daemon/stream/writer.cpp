@@ -114,6 +114,12 @@ std::optional<std::string> Writer::holding_back() const {
   return stream_.is_holding_back() ? std::optional(stream_.disk_problem()) : std::nullopt;
 }
 
+bool Writer::has_heard_from(const std::string& source) const {
+  return std::ranges::any_of(stream_.work().assembly.sources, [&](const SourceStatus& known) {
+    return known.name == source || known.name.starts_with(source + "/");
+  });
+}
+
 void Writer::check_stream() const {
   if (!stream_.failure().empty()) throw ProtocolError(Refusal::unavailable, stream_.failure());
 }

@@ -37,6 +37,7 @@ class Writer {
 
   // For messages that name their tags. `durable` is told why new tags were refused, if they were.
   void write(Decoded decoded, const std::function<void(const std::string& refusal)>& durable);
+  void leave_out_hosts(Decoded& decoded) { stream_.host_names_.apply(decoded, stream_.catalogue_); }
 
   // A sender that cannot wait for `admitted` or `durable` asks this first. It gives the disk's problem, if
   // any.
@@ -49,6 +50,8 @@ class Writer {
     stream_.count_unused(connection_.source, "not_chosen", readings);
   }
   std::map<std::string, std::string>& subscriptions() { return stream_.notes_.subscriptions; }
+  std::map<std::string, SubscriptionNotes>& subscription_notes() { return stream_.notes_.subscription_notes; }
+  bool has_heard_from(const std::string& source) const;  // Or from one whose name goes on with a slash.
 
  private:
   Catalogue::Match match(std::span<const std::string> names);

@@ -37,6 +37,11 @@ void find_input(const StreamStatus& stream, Findings& found) {
   for (const auto& [name, problem] : stream.notes.subscriptions) {
     if (!problem.empty()) found.push_back({warning, "mqtt", fmt::format("mqtt {}: {}", name, problem)});
   }
+  for (const auto& [name, notes] : stream.notes.subscription_notes) {
+    if (const auto age = Clock::now() - notes.gap_noticed; !notes.gap.empty() && age < 24h)
+      found.push_back(
+          {warning, "mqtt_gap", fmt::format("mqtt {}, {:.0f} s ago: {}", name, seconds(age), notes.gap)});
+  }
   const AssemblyStatus& assembly = stream.work.assembly;
   std::vector<std::string> gone;
   for (const SourceStatus& source : assembly.sources) {
@@ -134,6 +139,12 @@ Findings faults_of(const StreamStatus& stream) {
     found.push_back(
         {error, "stuck", "stuck: its worker or its disk has made no progress for longer than stuck_after"});
   if (!stream.disk_problem.empty()) found.push_back({error, "disk", stream.disk_problem});
+  for (const auto& [name, notes] : stream.notes.subscription_notes) {
+    if (notes.is_our_fault)
+      found.push_back({error, "mqtt_setup",
+                       fmt::format("mqtt {} cannot connect until this is mended here: {}", name,
+                                   stream.notes.subscriptions.at(name))});
+  }
   return found;
 }
 

@@ -7,7 +7,9 @@
 #include <boost/url/parse.hpp>
 #include <sstream>
 
+#include "daemon/inputs/influx/influx_write.h"
 #include "daemon/web/http_text.h"
+#include "daemon/web/own_names.h"
 #include "proto/address.h"
 #include "proto/names.h"
 
@@ -39,6 +41,7 @@ class HttpSession : public StreamSession {
       if (reply_.status == 0) break;
       if (const auto reason = refusal_in(reply_))
         count_refusal(*reason, reply_.body.substr(0, reply_.body.find('\n')));
+      if (reply_.status == 403 && drops_refused_batches_) reply_.status = 503;
       close_after(frame_patience);
       co_await write(text_of(reply_, keep_alive_ && !is_stopping_));
     }
@@ -111,7 +114,9 @@ class HttpSession : public StreamSession {
       if (where == Where::moving) reply_ = {503, "the stream has no owner that answers, so try again\n"};
       if (where != Where::there) co_return;
     } catch (const ProtocolError& error) {
-      reply_ = {.status = 400, .body = std::string(error.what()) + "\n", .reason = error.reason};
+      const bool may_pass = is_write && error.reason == Refusal::limit;
+      reply_ = {
+          .status = may_pass ? 503U : 400U, .body = std::string(error.what()) + "\n", .reason = error.reason};
       co_return;
     }
     message.set(relayed_header, request_.peer_host);
@@ -155,6 +160,7 @@ class HttpSession : public StreamSession {
                 .peer_host = peer().host};
     for (const auto& parameter : target->params()) request_.query[parameter.key] = parameter.value;
     request_.credential = credential_of(token_in(message[http::field::authorization], request_));
+    drops_refused_batches_ = drops_refused_batches(message[http::field::user_agent], request_);
     const std::string host = message[http::field::host];
     const std::string origin = message[http::field::origin];
     const bool is_embedded =
@@ -162,7 +168,8 @@ class HttpSession : public StreamSession {
     // With TLS, the certificate already keeps a page from passing this port off as its own.
     if (!link().is_secure() && socket().local_endpoint().address().is_loopback() &&
         !names_this_machine(host)) {
-      reply_ = {403, "on loopback, the Host header must be localhost or an IP address\n"};
+      reply_ = {403,
+                "on loopback, the Host header must be localhost, this machine's name or an IP address\n"};
     } else if (is_embedded || (!origin.empty() && !origin.ends_with("://" + host))) {
       reply_ = {403, "requests from other web pages are refused\n"};
     } else if (!access().knows(request_.credential) && !(is_open_to_all(request_) && parser.is_done())) {
@@ -180,8 +187,8 @@ class HttpSession : public StreamSession {
 
   awaitable<void> answer() {
     route(request_, registry(), status_, respond_to(++requests_));
-    const auto deadline = std::chrono::steady_clock::now() +
-                          (request_.path.ends_with("/write") ? write_patience : answer_patience);
+    const auto deadline =
+        std::chrono::steady_clock::now() + (is_write_path(request_.path) ? write_patience : answer_patience);
     request_ = {};
     while (reply_.status == 0 && std::chrono::steady_clock::now() < deadline && socket().is_open() &&
            !has_moved())
@@ -206,6 +213,7 @@ class HttpSession : public StreamSession {
   HttpReply reply_;
   std::uint64_t requests_ = 0;
   bool keep_alive_ = true;
+  bool drops_refused_batches_ = false;
   bool is_answering_ = false;
   bool is_stopping_ = false;
 };

@@ -2,13 +2,10 @@
 
 #include <absl/strings/escaping.h>
 
-#include <boost/asio/ip/address.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <sstream>
-
-#include "proto/address.h"
 
 namespace mife {
 
@@ -57,13 +54,9 @@ std::optional<Refusal> refusal_in(const HttpReply& reply) {
                                                               : Refusal::malformed);
 }
 
-bool names_this_machine(const std::string& host_header) {
-  const auto address = Address::parse(host_header);
-  const std::string host =
-      address ? address->host : Address::parse(host_header + ":80").value_or(Address{}).host;
-  error_code not_numeric;
-  asio::ip::make_address(host, not_numeric);
-  return host == "localhost" || !not_numeric;
+bool drops_refused_batches(const std::string& user_agent, const HttpRequest& request) {
+  return request.path == "/write" &&
+         boost::beast::iequals(user_agent.substr(0, user_agent.find('/')), "Telegraf");
 }
 
 std::string token_in(const std::string& authorization, const HttpRequest& request) {

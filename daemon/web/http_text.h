@@ -15,8 +15,9 @@ HttpReply reply_in(const std::string& text);
 
 std::optional<Refusal> refusal_in(const HttpReply& reply);
 
-// A web page can point its own name at 127.0.0.1, but cannot hide that name from the Host header.
-bool names_this_machine(const std::string& host_header);
+// Telegraf's version 1 output drops a batch on any 4xx. It gets 503 for what can be mended here while it
+// waits.
+bool drops_refused_batches(const std::string& user_agent, const HttpRequest& request);
 
 // Influx clients give it as "Token T", "Token USER:T", a Basic password, or the parameter p.
 std::string token_in(const std::string& authorization, const HttpRequest& request);

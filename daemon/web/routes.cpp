@@ -96,7 +96,7 @@ std::optional<Addressee> addressee_of(const HttpRequest& request, const Access& 
   const auto allows = [&](Right right, const std::string& name) {
     return is_stream_name(name) && access.allows(request.credential, right, name);
   };
-  if (request.path == "/write" || request.path == "/api/v2/write") {
+  if (is_write_path(request.path)) {
     const std::string name = stream_written_by(request);
     return Addressee{name, nullptr, request.method == "POST" && allows(Right::ingest, name)};
   }
@@ -116,6 +116,11 @@ void route(const HttpRequest& request, Registry& registry, const StatusSource& s
   const Access& access = registry.settings().access;
   // Influx clients ping first, and Telegraf tries to create its database.
   if (path == "/ping") return respond({204});
+  // They write only if these pass, so one stream's fault must not fail them.
+  if (path == "/health")
+    return respond(
+        HttpReply::json(R"({"name":"mife","message":"ready for writes","status":"pass","checks":[]})"));
+  if (path == "/ready") return respond(HttpReply::json(R"({"status":"ready"})"));
   if (path == "/query") return respond({200, R"({"results":[{"statement_id":0}]})", "application/json"});
   if (const auto addressee = addressee_of(request, access))
     return route_to_stream(request, *addressee, registry, respond);

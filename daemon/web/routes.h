@@ -11,7 +11,8 @@ using StatusSource = std::function<DaemonStatus()>;
 
 // Whether it needs no token.
 inline bool is_open_to_all(const HttpRequest& request) {
-  return request.path == "/ping" || request.path == "/healthz";
+  return request.path == "/ping" || request.path == "/health" || request.path == "/ready" ||
+         request.path == "/healthz";
 }
 
 // The stream that a request is about, whose owner must answer it.

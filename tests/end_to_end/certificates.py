@@ -15,10 +15,11 @@ class Authority:
         self.path = folder / f"{name}.pem"
         self.path.write_bytes(self._sign(name, self.key, x509.BasicConstraints(True, None), days=1))
 
-    def issue(self, name, address="127.0.0.1", days=1):
+    def issue(self, name, address="127.0.0.1", days=1, host=None):
         """One file with the certificate and its key."""
         key, path = ec.generate_private_key(ec.SECP256R1()), self.folder / f"{name}.pem"
-        names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])
+        names = x509.SubjectAlternativeName(
+            [x509.DNSName(host) if host else x509.IPAddress(ipaddress.ip_address(address))])
         path.write_bytes(self._sign(name, key, names, days) + key.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
         return path

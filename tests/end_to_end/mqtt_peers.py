@@ -13,12 +13,12 @@ from harness import ROOT, eventually, free_port
 
 
 class Broker:
-    def __init__(self, folder, more=""):
+    def __init__(self, folder, more="", queue=10_000):
         self.port = free_port()
         self.config = folder / "mosquitto.conf"
         self.config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\nuser {getpass.getuser()}\n"
                                f"persistence true\npersistence_location {folder}/\n"
-                               f"max_queued_messages 10000\nset_tcp_nodelay true\n{more}\n")
+                               f"max_queued_messages {queue}\nset_tcp_nodelay true\n{more}\n")
         self.start()
 
     def start(self):
@@ -33,8 +33,8 @@ class Broker:
         self.process.terminate()
         self.process.wait()
 
-    def publish(self, messages):
-        paho.mqtt.publish.multiple([(topic, body if isinstance(body, str) else json.dumps(body), 1)
+    def publish(self, messages, retain=False):
+        paho.mqtt.publish.multiple([(topic, body if isinstance(body, str) else json.dumps(body), 1, retain)
                                     for topic, body in messages], "127.0.0.1", self.port)
 
 

@@ -27,8 +27,14 @@ HttpReply partial_write(const std::vector<std::string>& faults) {
   return failure(400, fmt::format("partial write: {}", fmt::join(faults, "; ")));
 }
 
-std::int64_t unit_of(const std::string& precision) {
-  if (precision == "n" || precision == "u") return parse_time_unit(precision + "s");
+std::int64_t unit_of(const HttpRequest& request) {
+  static const std::map<std::string, std::string> other_words{
+      {"n", "ns"},           {"nanosecond", "ns"},  {"u", "us"},    {"µ", "us"},
+      {"microsecond", "us"}, {"millisecond", "ms"}, {"second", "s"}};
+  const std::string precision =
+      request.parameter("precision", request.path == "/api/v3/write_lp" ? "auto" : "ns");
+  if (precision == "auto") return unit_by_magnitude;
+  if (other_words.contains(precision)) return parse_time_unit(other_words.at(precision));
   if (precision == "m" || precision == "h") return parse_duration("1" + precision, {}).count();
   return parse_time_unit(precision);
 }
@@ -37,7 +43,7 @@ void write(const HttpRequest& request, const std::string& name, Registry& regist
   Writer writer(registry, name);
   if (const auto problem = writer.holding_back())
     return respond(failure(503, "the stream is full, so try again. " + *problem));
-  const std::int64_t unit_ns = unit_of(request.parameter("precision", "ns"));
+  const std::int64_t unit_ns = unit_of(request);
   const bool is_packed = request.encoding == "gzip" || request.encoding == "deflate";
   if (!is_packed && !request.encoding.empty() && request.encoding != "identity")
     return respond(failure(415, "the only encoding taken is gzip"));
@@ -49,6 +55,10 @@ void write(const HttpRequest& request, const std::string& name, Registry& regist
   std::vector<std::string> faults = decoded.faults;
   if (const std::uint64_t count = decoded.unused["malformed"]; count > faults.size())
     faults.push_back(fmt::format("{} bad lines in all", count));
+  if (!faults.empty() && request.parameter("accept_partial") == "false")
+    return respond(
+        failure(400, fmt::format("unable to parse, so nothing is written: {}", fmt::join(faults, "; "))));
+  writer.leave_out_hosts(decoded);
   writer.write(std::move(decoded), [respond, faults](const std::string& refusal) {
     std::vector<std::string> all = faults;
     if (!refusal.empty()) all.push_back("new tags are refused: " + refusal);
@@ -71,10 +81,10 @@ void write_line_protocol(const HttpRequest& request, Registry& registry, const R
   } catch (const BadCompression& problem) {
     respond(failure(400, fmt::format("unable to parse the body: {}", problem.what())));
   } catch (const ProtocolError& problem) {
-    const unsigned status = problem.reason == Refusal::forbidden     ? 403
-                            : problem.reason == Refusal::unavailable ? 503
-                                                                     : 400;
-    HttpReply reply = failure(status, problem.what());
+    // A client drops what gets 400, and a limit can be raised or pass by itself.
+    const bool may_pass = problem.reason == Refusal::unavailable || problem.reason == Refusal::limit;
+    const unsigned refused = problem.reason == Refusal::forbidden ? 403 : 400;
+    HttpReply reply = failure(may_pass ? 503 : refused, problem.what());
     reply.reason = problem.reason;
     respond(std::move(reply));
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -48,6 +49,17 @@ std::optional<double> parse_number(std::string_view text) {
   return word != words.end() ? std::optional<double>((word - words.begin()) % 2) : std::nullopt;
 }
 
+std::int64_t guess_unit_ns(std::int64_t time) {
+  std::int64_t unit_ns = 1'000'000'000;
+  for (std::int64_t bound = 5'000'000'000; unit_ns > 1 && (time >= bound || time <= -bound); bound *= 1000)
+    unit_ns /= 1000;
+  return unit_ns;
+}
+
+bool is_quality_key(std::string_view key) {
+  return key == "Quality" || key == "quality";
+}
+
 class LineParser {
  public:
   LineParser(std::string_view text, std::int64_t unit_ns, std::int64_t arrival_ns)
@@ -85,15 +97,23 @@ class LineParser {
     fields_.clear();
     texts_ = 0;
     is_good_ = true;
+    quality_field_.reset();
     const char* problem = take_series();
     for (bool more = true; problem == nullptr && more; more = at_ < text_.size() && text_[at_] == ',')
       problem = take_field();
     if (problem == nullptr) problem = take_time();
     if (problem != nullptr) return problem;
+    if (quality_field_) take_quality_field();
+    if (!is_timed_ && !fields_.empty()) decoded_.readings.has_own_times = false;
     const std::size_t series_size = name_.size();
     for (const Field& field : fields_) {
       append_unescaped(name_, field.key);
+      const std::size_t place = decoded_.names.size();
       decoded_.add(name_, time_ns_, is_good_ ? field.value : missing);
+      if (host_.size > 0 && decoded_.names.size() > place) {
+        decoded_.host_keys.resize(place);
+        decoded_.host_keys.push_back(host_);
+      }
       name_.resize(series_size);
     }
     if (texts_ > 0) decoded_.unused["not_a_number"] += texts_;
@@ -121,7 +141,12 @@ class LineParser {
     std::ranges::sort(keys_);
     name_.clear();
     append_unescaped(name_, measurement);
-    for (const std::string_view key : keys_) append_unescaped(name_, key);
+    host_ = {};
+    for (const std::string_view key : keys_) {
+      const std::size_t key_start = name_.size();
+      append_unescaped(name_, key);
+      if (key.starts_with(",host=")) host_ = {key_start, name_.size() - key_start};
+    }
     name_ += '.';
     return nullptr;
   }
@@ -134,8 +159,13 @@ class LineParser {
     const std::string_view key = text_.substr(start, equals - start);
     if (text_.substr(equals + 1).starts_with('"')) return take_string(key, equals + 2);
     at_ = find_unescaped<',', ' ', '\r'>(text_, equals + 1);
-    const auto value = parse_number(text_.substr(equals + 1, at_ - equals - 1));
+    const std::string_view text = text_.substr(equals + 1, at_ - equals - 1);
+    const auto value = parse_number(text);
     if (!value) return "a field's value is no number, boolean or quoted text";
+    // A float is a measurement, but senders that have no integers write the two usual codes as floats.
+    if (is_quality_key(key) &&
+        (std::isalpha(static_cast<unsigned char>(text.back())) != 0 || *value == 0 || *value == 192))
+      quality_field_ = fields_.size();
     fields_.push_back({key, *value});
     return nullptr;
   }
@@ -153,9 +183,20 @@ class LineParser {
   }
 
   bool take_quality(std::string_view key, std::string_view text) {
-    if (key != "Quality" && key != "quality") return false;
-    is_good_ = is_good_ && is_good_quality(text);
-    return true;
+    if (!is_quality_key(key)) return false;
+    quality_text_.clear();
+    append_unescaped(quality_text_, text);
+    const std::optional<bool> is_good = parse_quality(quality_text_);
+    is_good_ = is_good_ && is_good.value_or(true);
+    return is_good.has_value();
+  }
+
+  void take_quality_field() {
+    if (fields_.size() == 1 && texts_ == 0) return;  // With nothing to qualify, it is a tag.
+    const auto field = fields_.begin() + static_cast<std::ptrdiff_t>(quality_field_.value_or(0));
+    is_good_ = is_good_ && is_good_quality(field->value);
+    if (!is_quality_code(field->value)) decoded_.pass_over("unknown_quality");
+    fields_.erase(field);
   }
 
   const char* take_time() {
@@ -164,11 +205,12 @@ class LineParser {
     at_ = end;
     rest = rest.substr(0, rest.find_last_not_of(" \r") + 1);
     time_ns_ = arrival_ns_;
-    if (rest.empty()) return nullptr;
+    is_timed_ = !rest.empty();
+    if (!is_timed_) return nullptr;
     std::int64_t time = 0;
     const auto [stop, error] = std::from_chars(rest.begin() + rest.find_first_not_of(' '), rest.end(), time);
     if (rest[0] != ' ' || error != std::errc() || stop != rest.end()) return "its time is no whole number";
-    time_ns_ = scaled_time(time, unit_ns_);
+    time_ns_ = scaled_time(time, unit_ns_ == unit_by_magnitude ? guess_unit_ns(time) : unit_ns_);
     return nullptr;
   }
 
@@ -183,7 +225,11 @@ class LineParser {
   std::vector<Field> fields_;
   std::size_t texts_ = 0;
   std::size_t breaks_in_strings_ = 0;
+  Decoded::HostKey host_;
+  std::optional<std::size_t> quality_field_;
+  std::string quality_text_;
   bool is_good_ = true;
+  bool is_timed_ = false;
   std::int64_t time_ns_ = 0;
 };
 

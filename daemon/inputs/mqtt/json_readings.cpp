@@ -48,7 +48,9 @@ class JsonDecoder {
   JsonDecoder(const JsonFields& fields, Decoded& decoded) : fields_(fields), decoded_(decoded) {}
 
   void take_message(std::string_view topic, element message, std::int64_t arrival_ns) {
-    const auto time_ns = time_of(find(message, fields_.message_time), arrival_ns);
+    const auto time = find(message, fields_.message_time);
+    is_message_timed_ = time && !time->is_null();
+    const auto time_ns = time_of(time, arrival_ns);
     if (!time_ns) return;
     name_.clear();
     for (const std::string& field : fields_.prefix) {
@@ -67,27 +69,33 @@ class JsonDecoder {
       decoded_.fault("malformed", fmt::format("it has no readings under {}", in_quotes(fields_.values)));
     }
     if (!errors) return;
-    for (const auto [tag, code] : *errors) decoded_.add(name_ + std::string(tag), *time_ns, missing);
+    for (const auto [tag, code] : *errors) add(name_ + std::string(tag), *time_ns, missing);
   }
 
  private:
+  void add(std::string_view tag, std::int64_t time_ns, double value, bool is_timed = false) {
+    if (!is_timed && !is_message_timed_) decoded_.readings.has_own_times = false;
+    decoded_.add(tag, time_ns, value);
+  }
+
   void take_reading(element reading, std::int64_t message_time_ns) {
     const auto tag = as<std::string_view>(find(reading, fields_.tag));
     if (!tag)
       return decoded_.fault("malformed",
                             fmt::format("a reading has no text under {}", in_quotes(fields_.tag)));
-    const auto time_ns = time_of(find(reading, fields_.time), message_time_ns);
+    const auto time = find(reading, fields_.time);
+    const auto time_ns = time_of(time, message_time_ns);
     const auto value = find(reading, fields_.value);
     const auto number = value && is_good(find(reading, fields_.quality)) ? number_of(*value) : missing;
     if (!number) return decoded_.pass_over("not_a_number");
-    if (time_ns) decoded_.add(name_ + std::string(*tag), *time_ns, *number);
+    if (time_ns) add(name_ + std::string(*tag), *time_ns, *number, time && !time->is_null());
   }
 
   void take_tree(element json, std::int64_t time_ns, bool is_message) {
     const auto members = as<simdjson::dom::object>(json);
     if (!members) {
       const auto number = number_of(json);
-      return number ? decoded_.add(name_, time_ns, *number) : decoded_.pass_over("not_a_number");
+      return number ? add(name_, time_ns, *number) : decoded_.pass_over("not_a_number");
     }
     const std::size_t size = name_.size();
     for (const auto [key, member] : *members) {
@@ -119,6 +127,7 @@ class JsonDecoder {
   const JsonFields& fields_;
   Decoded& decoded_;
   std::string name_;
+  bool is_message_timed_ = false;
 };
 
 }  // namespace
@@ -152,6 +161,7 @@ Decoded decode_json(std::string_view topic, std::string_view body, const JsonFie
 
 Decoded decode_number(std::string_view topic, std::string_view body, std::int64_t arrival_ns) {
   Decoded decoded;
+  decoded.readings.has_own_times = false;
   const auto text = absl::StripAsciiWhitespace({body.data(), body.size()});
   if (const auto value = parse_value({text.data(), text.size()}, either_mark)) {
     decoded.add(topic, arrival_ns, *value);

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "daemon/inputs/mqtt/mqtt_client.h"
@@ -17,30 +15,27 @@ class MqttSource {
   MqttSource(const MqttSettings& settings, Registry& registry, Executor network);
 
   // On the network thread. What has been read is still handed over.
-  void request_stop();
+  void request_stop() { client_->request_stop(); }
   void join() { client_->join(); }
 
   void leave(bool is_for_good);  // After `join`, and after all that it has posted.
 
  private:
-  void take_message(std::string_view topic, std::string_view body);
-  void take_connection(const std::string& problem);
-  void hand_over(Decoded decoded, const std::string& source, std::string_view topic);
+  void take_message(const MqttClient::Message& message);
+  void take_sparkplug(const MqttClient::Message& message, std::int64_t arrival_ns);
+  void hand_over(Decoded decoded, const std::string& source, const MqttClient::Message& message);
+  void take_connection(const MqttClient::Problem& problem);
+  void take_new_session();
+  void take_full_queue();
+  void report_gap(const std::string& text);  // On the network thread.
+  void request_rebirth(const std::string& topic);
 
   MqttSettings settings_;
   Writer writer_;
   Executor network_;
   SparkplugDecoder sparkplug_;
-  bool was_connected_ = false;
-
-  // A stream may report a message as durable after its source has gone.
-  struct Room {
-    std::mutex mutex;
-    std::condition_variable changed;
-    std::size_t handed_over = 0;  // Messages that are not yet durable.
-    bool is_stopping = false;
-  };
-  std::shared_ptr<Room> room_ = std::make_shared<Room>();
+  bool is_connected_ = false;
+  bool has_been_connected_ = false;
   std::unique_ptr<MqttClient> client_;
 };
 

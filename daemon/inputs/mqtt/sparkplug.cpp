@@ -102,11 +102,34 @@ bool is_control(std::string_view name) {
   return name == "bdSeq" || name.starts_with("Node Control/") || name.starts_with("Device Control/");
 }
 
+std::string command_topic(std::string node_name) {
+  return "spBv1.0/" + node_name.insert(node_name.find('/'), "/NCMD");
+}
+
 }  // namespace
 
+bool SparkplugDecoder::Rebirths::take_turn(std::int64_t now_ns) {
+  constexpr int max_doublings = 7;  // About an hour.
+  if (!has_gap && !lacks_birth) return false;
+  const std::int64_t since_ns = std::abs(now_ns - asked_ns);
+  // Each new gap is worth a request to a node that answers.
+  if (has_gap && is_answered) requests = std::min(requests, 1);
+  if (requests > 0 && since_ns < between_rebirth_requests_ns << std::min(requests - 1, max_doublings))
+    return false;
+  if (since_ns > between_rebirth_requests_ns << (max_doublings + 1)) requests = 0;
+  // A gap is open until a birth comes. A birth that is lacking shows again with the next data.
+  *this = {.has_gap = has_gap, .requests = requests + 1, .asked_ns = now_ns};
+  return true;
+}
+
+void SparkplugDecoder::Node::forget_birth() {
+  *this = {.rebirths = {.requests = std::min(rebirths.requests, 1), .asked_ns = rebirths.asked_ns}};
+}
+
 SparkplugDecoder::Message SparkplugDecoder::decode(std::string_view topic, std::string_view body,
-                                                   std::int64_t arrival_ns) {
+                                                   std::int64_t arrival_ns, bool is_chosen) {
   Message message;
+  message.history.readings.kind = Readings::Kind::historical;
   const std::vector<std::string> parts = absl::StrSplit(absl::string_view(topic.data(), topic.size()), '/');
   const std::string kind = parts.size() > 2 ? parts[2] : "";
   const bool is_data = kind.ends_with("BIRTH") || kind.ends_with("DATA") || kind.ends_with("DEATH");
@@ -119,19 +142,26 @@ SparkplugDecoder::Message SparkplugDecoder::decode(std::string_view topic, std::
       throw std::length_error("there are too many edge nodes");
     const Payload payload = parse(body);
     Node& node = nodes_[node_name];
-    Context context{node, message, kind.ends_with("BIRTH"),
-                    payload.has_time_ms() ? time_of(payload.time_ms()) : arrival_ns};
+    Context context{node,
+                    message,
+                    kind.ends_with("BIRTH"),
+                    is_chosen,
+                    payload.has_time_ms() ? std::optional(time_of(payload.time_ms())) : std::nullopt,
+                    arrival_ns};
     take_payload(context, kind, payload);
-    // A request writes into the plant's network, so each node gets few.
-    if (context.needs_rebirth &&
-        (!node.asked_ns || std::abs(arrival_ns - *node.asked_ns) >= between_rebirth_requests_ns)) {
-      node.asked_ns = arrival_ns;
-      message.rebirth_topic = "spBv1.0/" + parts[1] + "/NCMD/" + parts[3];
-    }
+    if (node.rebirths.take_turn(arrival_ns)) message.rebirth_topic = command_topic(node_name);
   } catch (const std::exception& problem) {
     message.decoded.fault("malformed", problem.what());
   }
   return message;
+}
+
+std::vector<std::string> SparkplugDecoder::due_rebirths(std::int64_t now_ns) {
+  std::vector<std::string> topics;
+  for (auto& [name, node] : nodes_) {
+    if (node.rebirths.take_turn(now_ns)) topics.push_back(command_topic(name));
+  }
+  return topics;
 }
 
 void SparkplugDecoder::take_payload(Context& context, std::string_view kind, const Payload& payload) {
@@ -141,30 +171,34 @@ void SparkplugDecoder::take_payload(Context& context, std::string_view kind, con
     // The will of an earlier connection can come after the next one's birth.
     const auto number = birth_number_of(payload);
     context.message.voids_values = !number || !node.birth_number || number == node.birth_number;
-    if (context.message.voids_values) node = {};
+    if (context.message.voids_values) node.forget_birth();
     return;
   }
   if (kind == "NBIRTH")
     node = {.is_born = true,
             .birth_number = birth_number_of(payload),
             .next_seq = payload.seq(),
-            .asked_ns = node.asked_ns};
-  context.needs_rebirth =
-      !node.is_born || (payload.has_seq() && payload.seq() % seq_wrap != node.next_seq % seq_wrap);
-  if (node.is_born && context.needs_rebirth) context.message.decoded.pass_over("sequence_gap");
+            .rebirths = {
+                .is_answered = true, .requests = node.rebirths.requests, .asked_ns = node.rebirths.asked_ns}};
+  if (!node.is_born && context.is_chosen) node.rebirths.lacks_birth = true;
+  if (node.is_born && payload.has_seq() && payload.seq() % seq_wrap != node.next_seq % seq_wrap) {
+    node.rebirths.has_gap = true;
+    context.message.decoded.pass_over("sequence_gap");
+  }
   node.next_seq = payload.seq() + 1;
+  if (!context.is_chosen) return;
   context.message.voids_values = kind == "DDEATH";
   if (kind == "DDEATH") return;
   for (const Metric& metric : payload.metrics())
-    take_metric(context, metric, context.message.source, context.time_ns, true);
+    take_metric(context, metric, {context.message.source, context.payload_time_ns});
 }
 
-void SparkplugDecoder::take_metric(Context& context, const Metric& metric, const std::string& parent,
-                                   std::int64_t parent_time_ns, bool parent_is_good) {
-  auto& [node, message, is_birth, payload_time_ns, needs_rebirth] = context;
+void SparkplugDecoder::take_metric(Context& context, const Metric& metric, const Parent& parent) {
+  Node& node = context.node;
+  Message& message = context.message;
   if (metric.members().is_definition()) return;
-  std::string tag = parent + "/" + metric.name().substr(0, max_name_bytes);
-  if (is_birth && node.types.size() + node.tags.size() < 2 * max_metrics &&
+  std::string tag = parent.tag + "/" + metric.name().substr(0, max_name_bytes);
+  if (context.is_birth && node.types.size() + node.tags.size() < 2 * max_metrics &&
       tag.size() <= 2 * max_name_bytes) {
     node.types[tag] = metric.type();
     if (metric.has_alias()) node.tags[{message.source, metric.alias()}] = tag;
@@ -173,26 +207,29 @@ void SparkplugDecoder::take_metric(Context& context, const Metric& metric, const
     tag = metric.has_alias() && known != node.tags.end() ? known->second : "";
   }
   const auto born = node.types.find(tag);
-  needs_rebirth = needs_rebirth || born == node.types.end();
+  if (born == node.types.end()) node.rebirths.lacks_birth = true;
   if (tag.empty() || (born == node.types.end() && !metric.has_type()))
     return message.decoded.pass_over("no_birth");
   if (is_control(std::string_view(tag).substr(message.source.size() + 1))) return;
 
-  std::int64_t time_ns = metric.has_time_ms() ? time_of(metric.time_ms()) : parent_time_ns;
+  Parent own{tag, metric.has_time_ms() ? time_of(metric.time_ms()) : parent.time_ns,
+             parent.is_good && is_good(metric), parent.is_historical || metric.is_historical()};
   // A birth says what holds now, whenever it last changed.
-  if (is_birth && !metric.is_historical()) time_ns = payload_time_ns;
-  const bool good = parent_is_good && is_good(metric);
+  if (context.is_birth && !own.is_historical) own.time_ns = context.payload_time_ns;
   if (metric.has_members()) {
-    for (const Metric& member : metric.members().metrics()) take_metric(context, member, tag, time_ns, good);
+    for (const Metric& member : metric.members().metrics()) take_metric(context, member, own);
     return;
   }
   const auto number = number_of(metric, born != node.types.end() ? born->second : metric.type());
   if (!number) return message.decoded.pass_over("not_a_number");
-  message.decoded.add(tag, time_ns, good && !metric.is_null() ? *number : missing);
+  Decoded& decoded = own.is_historical ? message.history : message.decoded;
+  if (!own.time_ns) decoded.readings.has_own_times = false;
+  decoded.add(tag, own.time_ns.value_or(context.arrival_ns),
+              own.is_good && !metric.is_null() ? *number : missing);
 }
 
 void SparkplugDecoder::forget_births() {
-  nodes_.clear();
+  for (auto& [name, node] : nodes_) node.forget_birth();
 }
 
 std::string SparkplugDecoder::rebirth_request(std::int64_t now_ns) {

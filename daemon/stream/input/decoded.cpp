@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <utility>
+
 #include "proto/names.h"
 
 namespace mife {
@@ -20,6 +22,17 @@ void Decoded::add(std::string_view tag, std::int64_t time_ns, double value) {
     readings.add(places_[std::string(tag)] = names.size(), time_ns, value);
     names.emplace_back(tag);
   }
+}
+
+void Decoded::merge_equal_names() {
+  places_.clear();
+  std::vector<std::uint32_t> new_places;
+  for (std::string& name : std::exchange(names, {})) {
+    const auto [place, is_new] = places_.try_emplace(name, names.size());
+    new_places.push_back(place->second);
+    if (is_new) names.push_back(std::move(name));
+  }
+  for (std::uint32_t& place : readings.column) place = new_places[place];
 }
 
 void Decoded::fault(const char* reason, std::string description) {

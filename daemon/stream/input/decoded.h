@@ -21,7 +21,16 @@ class Decoded {
   std::map<std::string, std::uint64_t> unused;  // By reason.
   std::vector<std::string> faults;              // The first few, each with its place.
 
+  // Where ",host=NAME" stands in each of `names`. It may be shorter than they are.
+  struct HostKey {
+    std::size_t start = 0;
+    std::size_t size = 0;
+  };
+  std::vector<HostKey> host_keys;
+
   void add(std::string_view tag, std::int64_t time_ns, double value);
+  bool has_name(const std::string& name) const { return places_.contains(name); }  // As it was added.
+  void merge_equal_names();  // After some have been changed.
 
   // For what is in good order but holds no number, such as a text.
   void pass_over(const char* reason) { ++unused[reason]; }

@@ -5,6 +5,7 @@
 #include "daemon/inputs/influx/line_protocol.h"
 #include "daemon/inputs/mqtt/json_readings.h"
 #include "daemon/inputs/mqtt/sparkplug.h"
+#include "daemon/inputs/mqtt/topic_filters.h"
 #include "sparkplug/payload.pb.h"
 
 namespace mife {
@@ -54,6 +55,37 @@ TEST(LineProtocol, ABadLineIsNamedAndCostsNothingElse) {
   }
 }
 
+TEST(LineProtocol, AGradeOrAMeasurementCalledQualityIsNoQuality) {
+  EXPECT_THAT(
+      listed(decode_line_protocol("m,quality=A v=1.5\nm v=2,quality=97.5\nn quality=0i\nm v=3,quality=\"B\"",
+                                  1, 7)),
+      ElementsAre("m,quality=A.v 1.5 @7", "m.v 2 @7", "m.quality 97.5 @7", "n.quality 0 @7", "m.v 3 @7"));
+}
+
+TEST(LineProtocol, AQualityCodeIsNoTag) {
+  for (const char* bad : {"0i", "24u", "0", "false", "2147483648i", "\"Bad (0x18)\"", "\"Bad (0x0)\"",
+                          "\"0x18\"", "\"Uncertain (0x40)\"", "\"Comm Failure\"", "\"0\""})
+    EXPECT_THAT(listed(decode_line_protocol(fmt::format("m quality={},v=1", bad), 1, 7)),
+                ElementsAre("m.v nan @7"))
+        << bad;
+  for (const char* good : {"192i", "216i", "192", "true", "\"Good (0xC0)\"", "\"0xC0\"", "\"0x00000000\"",
+                           "\"GoodClamped (0x300000)\"", "\"The operation succeeded. StatusGood (0x0)\""})
+    EXPECT_THAT(listed(decode_line_protocol(fmt::format("m v=1,Quality={}", good), 1, 7)),
+                ElementsAre("m.v 1 @7"))
+        << good;
+  EXPECT_EQ(decode_line_protocol("m v=1,quality=70i", 1, 7).unused.at("unknown_quality"), 1);
+}
+
+TEST(LineProtocol, ATimesSizeCanGiveItsUnit) {
+  for (const char* zeros : {"", "000", "000000", "000000000"}) {
+    const Decoded decoded =
+        decode_line_protocol(fmt::format("m v=1 1767225600{}", zeros), unit_by_magnitude, 7);
+    EXPECT_THAT(listed(decoded), ElementsAre("m.v 1 @1767225600000000000"));
+    EXPECT_TRUE(decoded.readings.has_own_times);
+  }
+  EXPECT_FALSE(decode_line_protocol("m v=1\nm v=1 5", 1, 7).readings.has_own_times);
+}
+
 Decoded decode_as(const std::string& settings, std::string_view body) {
   const Settings parsed = parse_settings(fmt::format("mqtt: {{m: {{topics: t, {}}}}}", settings), "f.yaml");
   return decode_json("plant/u1", body, parsed.mqtt[0].fields, arrival_ns);
@@ -91,6 +123,32 @@ TEST(Json, StatusTextIsPassedOverAndBrokenOrDeepJsonIsAFault) {
   const Decoded partly = decode_as("format: kepware", R"({"values":[{"v":1},{"id":"a","v":2,"t":1}]})");
   EXPECT_THAT(listed(partly), ElementsAre("a 2 @1000000"));
   EXPECT_THAT(partly.faults, ElementsAre(HasSubstr(R"(no text under "id")")));
+}
+
+TEST(Json, ReadingsSayWhetherTheirTimesAreTheirOwn) {
+  EXPECT_TRUE(decode_as("format: kepware", R"({"values":[{"id":"a","v":2,"t":1}]})").readings.has_own_times);
+  EXPECT_FALSE(decode_as("format: kepware", R"({"values":[{"id":"a","v":2,"t":1},{"id":"b","v":2}]})")
+                   .readings.has_own_times);
+  EXPECT_TRUE(decode_as("format: json", R"({"timestamp":5,"a":1})").readings.has_own_times);
+  EXPECT_FALSE(decode_as("format: json", R"({"a":1})").readings.has_own_times);
+  EXPECT_FALSE(decode_number("t", "1", arrival_ns).readings.has_own_times);
+}
+
+TEST(TopicFilters, ASharedSubscriptionsPrefixIsNoPartOfTheTopic) {
+  for (const char* filter : {"$queue/plant/#", "$share/group/plant/#", "plant/+"}) {
+    EXPECT_TRUE(matches_filters(std::vector<std::string>{filter}, "plant/a")) << filter;
+    EXPECT_FALSE(matches_filters(std::vector<std::string>{filter}, "office/a")) << filter;
+  }
+}
+
+TEST(TopicFilters, SparkplugFiltersAreWidenedToWholeNodesWithoutOverlap) {
+  const std::vector<std::string> filters{"spBv1.0/g/DDATA/n/d", "spBv1.0/g/+/n/e", "spBv1.0/h/#",
+                                         "spBv1.0/h/+/n"};
+  EXPECT_THAT(whole_node_filters(filters), ElementsAre("spBv1.0/g/+/n/#", "spBv1.0/h/#"));
+  EXPECT_THAT(whole_node_filters(std::vector<std::string>{"spBv1.0/g/+/n/d", "#"}), ElementsAre("#"));
+  EXPECT_TRUE(chooses_sparkplug_source(filters, "spBv1.0/g/DBIRTH/n/d"));
+  EXPECT_FALSE(chooses_sparkplug_source(filters, "spBv1.0/g/DDATA/n/other"));
+  EXPECT_FALSE(chooses_sparkplug_source(filters, "spBv1.0/g/NDATA/n"));
 }
 
 class Sparkplug : public testing::Test {
@@ -138,6 +196,43 @@ TEST_F(Sparkplug, SeqWrapsButAGapOrAnUnknownAliasAsksForARebirthNowAndThen) {
   const auto message = send("NDATA", 5, 31'000'000'000);
   EXPECT_NE(message.rebirth_topic, "");
   EXPECT_EQ(message.decoded.unused.at("no_birth"), 1);
+}
+
+TEST_F(Sparkplug, HistoricalMetricsAreKeptApartFromLiveOnes) {
+  metric(1, 0, "v", 7);
+  send("NBIRTH", 0);
+  metric(1, 5);
+  sparkplug::Metric& stored = metric(1, 4);
+  stored.set_is_historical(true);
+  stored.set_time_ms(0);
+  const auto message = send("NDATA", 1);
+  EXPECT_THAT(listed(message.decoded), ElementsAre("g/n/v 5 @1000000"));
+  EXPECT_THAT(listed(message.history), ElementsAre("g/n/v 4 @0"));
+  EXPECT_EQ(message.decoded.readings.kind, Readings::Kind::live);
+  EXPECT_EQ(message.history.readings.kind, Readings::Kind::historical);
+}
+
+constexpr std::int64_t one_second_ns = 1'000'000'000;
+
+TEST_F(Sparkplug, AGapSoonAfterARequestIsAskedAboutLater) {
+  send("NBIRTH", 0);
+  EXPECT_NE(send("NDATA", 2).rebirth_topic, "");
+  send("NBIRTH", 0, one_second_ns);
+  EXPECT_EQ(send("NDATA", 2, 2 * one_second_ns).rebirth_topic, "");
+  EXPECT_THAT(decoder_.due_rebirths(29 * one_second_ns), IsEmpty());
+  EXPECT_THAT(decoder_.due_rebirths(30 * one_second_ns), ElementsAre("spBv1.0/g/NCMD/n"));
+  send("NBIRTH", 0, 31 * one_second_ns);
+  EXPECT_THAT(decoder_.due_rebirths(1000 * one_second_ns), IsEmpty());
+}
+
+TEST_F(Sparkplug, RequestsThatDoNotHelpGrowRare) {
+  std::vector<int> asked;
+  for (int at_s = 0; at_s < 8000; ++at_s) {
+    metric(9, 1);
+    if (!send("NDATA", 1, at_s * one_second_ns).rebirth_topic.empty()) asked.push_back(at_s);
+    send("NBIRTH", 0, at_s * one_second_ns);
+  }
+  EXPECT_THAT(asked, ElementsAre(0, 30, 90, 210, 450, 930, 1890, 3810, 7650));
 }
 
 TEST_F(Sparkplug, TheDeathOfAnEarlierConnectionIsIgnored) {
