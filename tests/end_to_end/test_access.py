@@ -257,6 +257,6 @@ def test_mqtt_uses_tls_with_a_client_certificate_and_checks_the_brokers(serve, t
         broker.publish([("t/a", "1")])
         eventually(lambda: daemon.status("good")["tags"] == 1)
         eventually(lambda: "certificate verify failed" in daemon.findings("bad")["mqtt"])
-        assert daemon.status("bad")["tags"] == 0
+        assert daemon.status("bad")["tags"] == 0 and "mqtt_setup" in daemon.findings("bad")
     finally:
         broker.stop()

@@ -63,6 +63,12 @@ def test_a_host_that_only_seemed_to_be_the_successor_gives_the_tag_back(serve):
     assert list(sample["pump,host=b,line=1.amps"][2:]) == [22, 23]
 
 
+def test_hosts_that_take_turns_are_told_apart_in_the_second_round(serve):
+    daemon = serve()
+    write(daemon, *(scans(host, [second], 0) for second, host in enumerate("abcabcabc")))
+    assert daemon.status("s")["tags"] == 3
+
+
 def test_a_grade_is_part_of_the_name_and_a_quality_code_is_not(serve):
     daemon = serve(QUICK)
     qualities = ["192i", "0i", '"Bad (0x18)"', '"Good (0xC0)"']

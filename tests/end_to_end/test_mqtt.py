@@ -125,11 +125,15 @@ def test_a_refused_password_fails_health_and_an_absent_broker_does_not(serve, st
 def test_each_address_of_the_brokers_name_is_tried(serve, start_broker, tmp_path, tls):
     authority, port = Authority(tmp_path, "ca"), free_port()
     certificate = authority.issue("broker", host="localhost")
-    start_broker(f"listener {port} 127.0.0.1\n" + tls * f"certfile {certificate}\nkeyfile {certificate}")
+    broker = start_broker(f"listener {port} 127.0.0.1\n" + tls * f"certfile {certificate}\nkeyfile {certificate}")
     (tmp_path / "hosts").write_text("127.0.0.2 localhost\n127.0.0.1 localhost\n")
     source = f"broker: 'localhost:{port}', topics: t, format: number" + tls * ", tls: {ca: ../ca.pem}"
     resolver = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(tmp_path / "hosts")}
-    subscribed(serve(f"mqtt: {{s: {{{source}}}}}", environment=resolver), "s")
+    daemon = serve(f"mqtt: {{s: {{{source}}}}}", environment=resolver)
+    subscribed(daemon, "s")
+    broker.stop()
+    eventually(lambda: "refused" in daemon.findings("s").get("mqtt", ""))
+    assert health(daemon) == "ok\n"
 
 
 @pytest.mark.parametrize("published", [100, 1200])

@@ -100,9 +100,11 @@ void MqttClient::set_callbacks() {
   // Only its log says why TLS failed.
   mosquitto_log_callback_set(
       client_.get(), !settings_.tls ? nullptr : +[](mosquitto*, void* owner, int level, const char* text) {
-        const std::string_view cause(text);
-        if (level == MOSQ_LOG_ERR)
-          static_cast<MqttClient*>(owner)->fail({text, cause.find("eof") == std::string_view::npos});
+        auto& self = *static_cast<MqttClient*>(owner);
+        // A broker that goes away also makes TLS fail.
+        const bool is_refusal =
+            !self.connection_.is_accepted && std::string_view(text).find("eof") == std::string_view::npos;
+        if (level == MOSQ_LOG_ERR) self.fail({text, is_refusal});
       });
   mosquitto_connect_with_flags_callback_set(
       client_.get(), [](mosquitto*, void* owner, int answer, int flags) {

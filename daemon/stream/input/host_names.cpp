@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace mife {
@@ -73,20 +74,30 @@ bool HostNames::Times::ends_before(const Times& other) const {
 
 bool HostNames::Series::admits(const std::string& name, const Times& sent) {
   constexpr std::size_t max_apart = 100;  // Any that are forgotten are found again among the columns.
+  constexpr std::size_t max_former = 8;
   if (name == sender) {
     times.add(sent);
     return true;
   }
   if (std::ranges::count(apart, name) > 0) return false;
-  const bool has_precedence = name == former_sender || name == tag;
+  const auto returned = std::ranges::find(former, name);
+  const bool has_precedence = returned != former.end() || name == tag;
   if (has_precedence && !sender.empty() && sent.ends_before(times)) return true;  // Its last batch came late.
   if (!has_precedence && !times.ends_before(sent)) {
     if (apart.size() < max_apart) apart.push_back(name);
     return false;
   }
-  // If the former sender is still there, the one that seemed to follow it is a second host.
-  if (has_precedence && !sender.empty() && sender != tag && apart.size() < max_apart) apart.push_back(sender);
-  former_sender = std::exchange(sender, name);
+  const std::ptrdiff_t place = returned != former.end() ? returned - former.begin() : 0;
+  if (!sender.empty()) former.push_back(sender);
+  if (has_precedence) {
+    // It is still there, so those that seemed to follow it run beside it.
+    for (std::string& other : std::span(former).subspan(place)) {
+      if (other != name && other != tag && apart.size() < max_apart) apart.push_back(std::move(other));
+    }
+    former.resize(place);
+  }
+  if (former.size() > max_former) former.erase(former.begin());
+  sender = name;
   times = sent;
   return true;
 }

@@ -34,11 +34,11 @@ class HostNames {
   // Senders are known by the names that they send, with the host.
   struct Series {
     std::string tag;
-    std::string sender;  // Who has the tag.
-    Times times;         // Of that sender.
-    std::string former_sender;
-    std::vector<std::string> apart;  // Those with tags of their own.
-    std::uint64_t message = 0;       // The last that had a reading for the tag.
+    std::string sender;               // Who has the tag.
+    Times times;                      // Of that sender.
+    std::vector<std::string> former;  // Those who had it before, in order.
+    std::vector<std::string> apart;   // Those with tags of their own.
+    std::uint64_t message = 0;        // The last that had a reading for the tag.
 
     bool admits(const std::string& name, const Times& sent);
   };
