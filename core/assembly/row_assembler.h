@@ -34,7 +34,6 @@ class RowAssembler {
   void grow(std::size_t columns) { last_values_.resize(columns); }
   void retune(const AssemblySettings& settings, const Sink& sink);
 
-  bool awaits_clock() const { return !open_.empty(); }
   AssemblyStatus status() const;
 
   void store(Fields& field);

@@ -20,8 +20,8 @@ struct BadState : std::runtime_error {
 //     void store(Fields& field) { field(1, period)(2, wait); }
 //
 // Numbers must rise, and are never given to another member. A member that was not stored keeps its default,
-// so a new one is no new format. The encoding comes from outside the library; proto/mife/state.proto lists
-// the fields.
+// or is empty if it is optional or a list of objects. So a new one is no new format. The encoding comes from
+// outside the library; proto/mife/state.proto lists the fields.
 class Fields {
  public:
   // Gets a size in bytes, and gives their place: the source if saving, else the destination.

@@ -187,6 +187,7 @@ void Fleet::adopt(const std::string& name, Opened opened) {
     return warn_throttled(fmt::format("stream {} cannot be taken up yet: {}", name, tenure.problem));
   tenure = {tenure.term, Tenure::Phase::serving, Clock::now() + 1min};
   tenure.output = std::make_unique<NatsOutput>(nats_, name, registry_.feed(name), logged, threads_);
+  std::erase(relearn_, name);  // It allows data to be given up, so it holds once.
   ++streams_taken_;
   changed_();
 }

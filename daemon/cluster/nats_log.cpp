@@ -102,7 +102,6 @@ void NatsLog::catch_up() {
     term_->is_over = true;
     throw NatsError("another daemon has taken the stream over");
   }
-  if (last_ == 0) clock_.recall(WallTime(std::chrono::nanoseconds(+head.time_ns)));
   first_ = head.first;
   last_ = last->sequence;
   end_ = head.end;
@@ -245,10 +244,18 @@ void NatsLog::trim(Retention retention) {
   const double kept_share =
       std::min(1.0, static_cast<double>(retention.bytes) / static_cast<double>(extent.bytes + 1));
   const auto excess = static_cast<std::uint64_t>((1 - kept_share) * static_cast<double>(extent.messages));
-  const std::int64_t oldest_ns =
-      clock_.oldest_kept(std::chrono::system_clock::now(), now, retention.age).time_since_epoch().count();
-  give_up_before(search(std::max(first_, extent.first + excess), last_,
-                        [oldest_ns](const Head& head) { return head.time_ns >= oldest_ns; }));
+  const auto first_since = [&](WallTime oldest) {
+    return search(std::max(first_, extent.first + excess), last_,
+                  [oldest](const Head& head) { return head.time_ns >= oldest.time_since_epoch().count(); });
+  };
+  const WallTime wall = std::chrono::system_clock::now();
+  // A step from before this holder's time shows as a gap where the log would be cut.
+  if (const auto cut = trimmed_ == Clock::time_point() ? first_since(wall - retention.age) : 0;
+      cut > first_) {
+    for (const Nats::Message& message : messages(cut - 1, 2))
+      clock_.recall(WallTime(std::chrono::nanoseconds(+head_of(message).time_ns)));
+  }
+  give_up_before(first_since(clock_.oldest_kept(wall, now, retention.age)));
   bytes_since_trim_ = 0;
   trimmed_ = now;
 }

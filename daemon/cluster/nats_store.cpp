@@ -23,6 +23,8 @@ class LogSnapshot : public Snapshot {
     write([this](Piece piece) { draft_.push_back(std::move(piece)); });
   }
 
+  void discard() override { draft_.clear(); }
+
   // Each try has a position of its own, or one that was stored late would pass for the next.
   void commit() override {
     const Record record{next_++, 1, std::exchange(draft_, {})};

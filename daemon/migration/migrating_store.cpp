@@ -15,6 +15,7 @@ class MigratingSnapshot : public Snapshot {
 
   void draft(const std::function<void(const PieceSink&)>& write) override { stored_->draft(write); }
   void commit() override { stored_->commit(); }
+  void discard() override { stored_->discard(); }
 
   Loaded load(const Reader& read) override {
     return stored_->load([&](const StoredBytes& bytes, std::uint32_t version) {

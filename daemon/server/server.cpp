@@ -158,9 +158,9 @@ class Server::Parts {
     for (Listener* listener : {&ingest, &publish, &http}) listener->stop_accepting();
     ingest.for_each(&Session::wind_down);
     http.for_each(&Session::wind_down);
-    attempt("stopping MQTT", [this] { mqtt.stop_all(); });
     Signal never(context.get_executor());
     while (ingest.open_sessions() + http.open_sessions() > 0 || !mqtt.empty()) {
+      attempt("stopping MQTT", [this] { mqtt.stop_all(); });
       // A sender that is held back has no acknowledgement yet, and a full disk would hold it for ever.
       registry.for_each(&Stream::release_senders);
       co_await never.wait(drain_poll);

@@ -27,6 +27,7 @@ class Encoder : public Fields {
       : sink_(sink), owner_(owner) {
     members(*this);
     is_measuring_ = false;
+    last_number_ = 0;
     pending_.reserve(std::min(size_ - lent_size_, piece_bytes));
     members(*this);
     flush();
@@ -37,7 +38,7 @@ class Encoder : public Fields {
   void bytes(int number, std::size_t size, const Place& place) final {
     constexpr std::size_t worth_lending = 4096;
     const bool is_lent = owner_ && size >= worth_lending;
-    put_varint(tag_of(number, WireType::delimited));
+    put_tag(number, WireType::delimited);
     put_varint(size);
     if (is_measuring_) {
       size_ += size;
@@ -56,25 +57,29 @@ class Encoder : public Fields {
   bool is_next(int /*number*/) final { return false; }
 
   void integer(int number, std::uint64_t& value) final {
-    put_varint(tag_of(number, WireType::varint));
+    put_tag(number, WireType::varint);
     put_varint(value);
   }
 
   void real(int number, double& value) final {
-    put_varint(tag_of(number, WireType::fixed64));
+    put_tag(number, WireType::fixed64);
     put(&value, sizeof value);
   }
 
   void message(int number, const std::function<void()>& members) final {
-    put_varint(tag_of(number, WireType::delimited));
-    if (!is_measuring_) {
-      put_varint(lengths_[messages_written_++]);
-      return members();
-    }
-    const std::size_t index = lengths_.size();
-    lengths_.push_back(size_);
+    put_tag(number, WireType::delimited);
+    const std::size_t index = is_measuring_ ? lengths_.size() : messages_written_++;
+    is_measuring_ ? lengths_.push_back(size_) : put_varint(lengths_[index]);
+    last_number_ = 0;
     members();
-    put_varint(lengths_[index] = size_ - lengths_[index]);
+    last_number_ = number;
+    if (is_measuring_) put_varint(lengths_[index] = size_ - lengths_[index]);
+  }
+
+  void put_tag(int number, WireType type) {
+    if (number < std::exchange(last_number_, number))
+      throw std::logic_error("stored fields must have rising numbers");
+    put_varint(tag_of(number, type));
   }
 
   void put_varint(std::uint64_t value) {
@@ -102,6 +107,7 @@ class Encoder : public Fields {
   const PieceSink& sink_;
   const std::shared_ptr<const void>& owner_;
   bool is_measuring_ = true;
+  int last_number_ = 0;
   std::uint64_t size_ = 0;
   std::uint64_t lent_size_ = 0;
   std::vector<std::uint64_t> lengths_;  // Of the messages, in the order of their starts.

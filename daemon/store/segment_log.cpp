@@ -196,6 +196,10 @@ void SegmentLog::trim(Retention retention) {
   const WallTime now = disk_.now();
   if (!has_failed_tail_ && now - active_since_ > retention.age / segments_per_age) active_.reset();
   const WallTime oldest = clock_.oldest_kept(now, disk_.uptime(), retention.age);
+  // An empty segment records when a step was seen, or every start would take it for a new one.
+  if (!segments_.empty() && segments_.back().first < end_ && !has_failed_tail_ &&
+      segments_.back().modified >= oldest && now - segments_.back().modified > retention.age)
+    start_segment(end_);
   std::uint64_t kept_from = end_;
   std::uint64_t bytes = 0;
   for (const Segment& segment : std::views::reverse(segments_)) {

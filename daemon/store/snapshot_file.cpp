@@ -68,12 +68,16 @@ void SnapshotFile::commit() {
   disk_.sync_directory(path_.parent_path());
 }
 
+void SnapshotFile::discard() {
+  draft_.reset();
+  disk_.remove(draft_path());
+}
+
 void SnapshotFile::work_on_draft(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception&) {
-    draft_.reset();
-    disk_.remove(draft_path());  // On a full disk, the journal needs the room more.
+    discard();  // On a full disk, the journal needs the room more.
     throw;
   }
 }

@@ -14,6 +14,7 @@ class SnapshotFile : public Snapshot {
 
   void draft(const std::function<void(const PieceSink&)>& write) override;
   void commit() override;
+  void discard() override;
   Loaded load(const Reader& read) override;
 
  private:

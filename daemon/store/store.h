@@ -115,6 +115,7 @@ class Snapshot {
   // The two replace the last one, wholly or not at all. The first is as brief as the store allows.
   virtual void draft(const std::function<void(const PieceSink&)>& write) = 0;
   virtual void commit() = 0;
+  virtual void discard() = 0;  // In place of `commit`.
 
   // Calls `read` only on one that is whole.
   using Reader = std::function<void(const StoredBytes&, std::uint32_t version)>;

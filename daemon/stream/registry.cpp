@@ -152,7 +152,6 @@ Stream& Registry::open(const std::string& name, const std::vector<std::string>& 
   check_room(name, definition);
   const std::shared_ptr<Feed> waiting = feed(name);
   const std::uint64_t epoch = waiting->first_epoch();
-  spdlog::info("stream {}: created", name);
   return add(name,
              {.store = store_ != nullptr ? store_->create(name, retention_of(name)) : StreamStore(),
               .state = std::make_unique<StreamState>(Pipeline(definition, threads_.parallel), epoch, epoch),

@@ -56,8 +56,10 @@ void Stream::submit(Request request, Sequencer::Replies replies) {
   }
   if (std::holds_alternative<RowBatch>(request.event) || std::holds_alternative<Readings>(request.event))
     notes_.last_input = Clock::now();
+  const bool is_new = !has_events();
   sequencer_.submit(std::move(request), std::move(replies));
   advance();
+  if (is_new && has_events()) spdlog::info("stream {}: created", name_);
 }
 
 void Stream::retune() {

@@ -46,15 +46,18 @@ void Cursor::start_read(std::uint64_t end_row) {
 std::vector<Chunk> Cursor::finish_read() {
   const auto read = std::exchange(read_, nullptr);
   std::vector<Chunk> chunks;
-  if (!read->failure.text.empty()) {
-    const std::string problem = fmt::format("row {} cannot be read: {}", row_, read->failure.text);
-    // With nobody to refuse, the daemon's own outputs go on with what is in memory.
-    if (!read->failure.is_transient && !is_consumer()) row_ = read->end_row;
-    if (!read->failure.is_transient) throw ProtocolError(Refusal::unavailable, problem);
-    warn_throttled(problem + ". It is tried again");
-    return chunks;
+  AsyncLog::Failure& failure = read->failure;
+  try {
+    for (const Record& record : read->records) move_over(chunk_from(chunk_of(record), row_), chunks);
+  } catch (const ProtocolError& error) {
+    if (chunks.empty()) failure = {error.what()};
   }
-  for (const Record& record : read->records) move_over(chunk_from(chunk_of(record), row_), chunks);
+  if (!failure.text.empty()) {
+    const std::string problem = fmt::format("row {} cannot be read: {}", row_, failure.text);
+    if (!failure.is_transient && is_consumer()) throw ProtocolError(Refusal::unavailable, problem);
+    warn_throttled(problem + (failure.is_transient ? ". It is tried again" : ". It is passed over"));
+    if (failure.is_transient) return chunks;
+  }
   if (chunks.empty()) move_over({row_, read->end_row}, chunks);
   return chunks;
 }

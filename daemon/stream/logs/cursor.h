@@ -16,8 +16,8 @@ class Cursor {
   Cursor& operator=(const Cursor&) = delete;
 
   // Moves on by some chunks, with gaps where rows are gone, or by none if none are at hand. While the store
-  // cannot be reached, that is logged and tried again. Throws ProtocolError if the row cannot be read for
-  // good.
+  // cannot be reached, that is logged and tried again. For a consumer, throws ProtocolError if the row cannot
+  // be read for good.
   std::vector<Chunk> next();
 
   std::uint64_t row() const { return row_; }

@@ -48,9 +48,11 @@ bool Checkpointer::is_due(std::size_t least_journal_bytes, bool stopping) const 
 }
 
 void Checkpointer::advance(Scheduler& scheduler, std::size_t least_journal_bytes, bool stopping) {
-  if (phase_ == Phase::awaiting_logs && logs_.flush_to(log_ends_)) commit();
-  if (!checkpoint_ || phase_ != Phase::idle || !may_begin_ || !scheduler.is_free() ||
-      !is_due(least_journal_bytes, stopping))
+  // If the logs find the disk full, they need the draft's room more.
+  if (phase_ == Phase::awaiting_logs && (!logs_.problem().empty() || logs_.flush_to(log_ends_)))
+    commit_unless(logs_.problem());
+  if (!checkpoint_ || phase_ != Phase::idle || !may_begin_ || !logs_.problem().empty() ||
+      !scheduler.is_free() || !is_due(least_journal_bytes, stopping))
     return;
   outline_.runs = sequencer_.runs();
   log_ends_ = logs_.queued_ends();
@@ -80,12 +82,11 @@ Task Checkpointer::draft(StreamState& state) {
   };
 }
 
-void Checkpointer::commit() {
-  threads_.bulk_disk([this] {
-    std::string failure;
+void Checkpointer::commit_unless(const std::string& problem) {
+  threads_.bulk_disk([this, failure = problem]() mutable {
     try {
-      checkpoint_->commit();
-      save(outline_, *definition_);
+      failure.empty() ? checkpoint_->commit() : checkpoint_->discard();
+      if (failure.empty()) save(outline_, *definition_);
     } catch (const std::exception& error) {
       failure = error.what();
     }

@@ -27,7 +27,7 @@ class Checkpointer {
 
   bool is_due(std::size_t least_journal_bytes, bool stopping) const;
   Task draft(StreamState& state);
-  void commit();
+  void commit_unless(const std::string& problem);
   void finish(const std::string& failure);
 
   std::shared_ptr<Snapshot> definition_;

@@ -10,6 +10,11 @@ namespace {
 // Further than a stream's epochs could have counted, so that none is used twice.
 constexpr std::uint64_t epoch_leap = std::uint64_t{1} << 20U;
 
+template <class... Kinds>
+bool is_any_of(const std::exception& error) {
+  return ((dynamic_cast<const Kinds*>(&error) != nullptr) || ...);
+}
+
 class Recovery {
  public:
   Recovery(StreamStore store, const Parallel& parallel, bool relearns)
@@ -23,15 +28,21 @@ class Recovery {
 
  private:
   void load_state() {
-    const Snapshot::Loaded checkpoint =
-        start_.store.checkpoint->load([this](const StoredBytes& bytes, auto...) {
-          start_.state = std::make_unique<StreamState>(Pipeline({}, parallel_));
-          if (!tries("the checkpoint", [&] { decode(checkpoint_of(*start_.state, start_.runs), bytes); }))
-            start_.state.reset();
-        });
+    Snapshot::Loaded checkpoint;
+    const auto load_checkpoint = [&] {
+      checkpoint = start_.store.checkpoint->load([this](const StoredBytes& bytes, auto...) {
+        auto state = std::make_unique<StreamState>(Pipeline({}, parallel_));
+        decode(checkpoint_of(*state, start_.runs), bytes);
+        start_.state = std::move(state);
+      });
+    };
+    tries("the checkpoint", load_checkpoint);
     StreamOutline outline;
-    const Snapshot::Loaded definition = start_.store.definition->load([&](const StoredBytes& bytes, auto...) {
-      decode([&](Fields& field) { outline.store(field); }, bytes);
+    Snapshot::Loaded definition;
+    tries("the definition", [&] {
+      definition = start_.store.definition->load([&](const StoredBytes& bytes, auto...) {
+        decode([&](Fields& field) { outline.store(field); }, bytes);
+      });
     });
     for (const std::string& place : {checkpoint.damaged, definition.damaged}) {
       if (!place.empty()) start_.damage.push_back("a damaged snapshot is set aside as " + place);
@@ -44,14 +55,13 @@ class Recovery {
     if (outline.position > 0) begin_new_epoch(outline, "with its checkpoint");
   }
 
-  // A failure of the store itself is no reason to give anything up.
+  // A failure of the store or the machine is no reason to give anything up.
   bool tries(const std::string& what, const Task& work) {
     try {
       work();
       return true;
-    } catch (const std::system_error&) {
-      throw;
     } catch (const std::exception& error) {
+      if (is_any_of<std::system_error, std::bad_alloc, StoreUnavailable, NewerFormat>(error)) throw;
       const std::string problem = fmt::format("{} cannot be taken up: {}", what, error.what());
       if (!relearns_) throw Unreplayable(problem);
       start_.damage.push_back(problem + ". It is given up");

@@ -23,7 +23,7 @@ void Scheduler::advance(std::uint64_t durable_end) {
   threads_.worker([this, given = std::move(order)] {
     threads_.network([this, report = worker_.step(given)]() mutable { finish(report); });
   });
-  phase_ = Phase::stepping;
+  phase_ = Phase::busy;
   note_progress();
 }
 
@@ -41,14 +41,15 @@ void Scheduler::finish(StreamWorker::Report& report) {
 }
 
 void Scheduler::lend_state(std::function<Task(StreamState&)> job) {
-  threads_.bulk_disk([this, read = std::move(job)] {
+  threads_.worker([this, read = std::move(job)] {
     threads_.network([this, sequel = read(worker_.state())] {
       phase_ = Phase::free;
       sequel();
       changed_();
     });
   });
-  phase_ = Phase::lent;
+  phase_ = Phase::busy;
+  note_progress();
 }
 
 }  // namespace mife

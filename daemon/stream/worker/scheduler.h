@@ -18,21 +18,20 @@ class Scheduler {
   void renew_fit() { is_fit_due_ = true; }
   void note_progress() { last_progress_ = Clock::now(); }
 
-  // While it `is_free`: no step is taken until `job`, on a disk thread, has read the state and returned its
-  // sequel.
+  // While it `is_free`: runs `job` in place of a step, and then the task that it returns on this thread.
   void lend_state(std::function<Task(StreamState&)> job);
 
   bool is_free() const { return phase_ == Phase::free; }
   bool is_idle() const { return phase_ == Phase::free || phase_ == Phase::failed; }
   bool has_waited_since(Clock::time_point time) const {
-    return phase_ == Phase::stepping && last_progress_ < time;
+    return phase_ == Phase::busy && last_progress_ < time;
   }
   const WorkStatus& work() const { return work_; }
   const RecentFit& fit() const { return fit_; }
   const std::string& failure() const { return failure_; }
 
  private:
-  enum class Phase : std::uint8_t { free, stepping, lent, failed };
+  enum class Phase : std::uint8_t { free, busy, failed };
 
   void finish(StreamWorker::Report& report);
 

@@ -13,10 +13,11 @@ StreamWorker::Report StreamWorker::step(const Order& order) {
       [this](Record made) { network_([this, record = std::move(made)] { results_.late(record); }); }};
   for (const Query& query : order.queries) network_(answer(query));
   Report report;
+  std::shared_ptr<const JournalEntry> entry;
   try {
     const auto start = Clock::now();
     while (state_->position < order.durable_end && Clock::now() < start + turn) {
-      const auto entry = buffer_.pop().value_or(nullptr);
+      entry = buffer_.pop().value_or(nullptr);
       state_->apply(*entry, posted);
       if (const auto& query = entry->request.afterwards) report.answers.push_back(answer(*query));
       report.bytes += bytes_in_memory(entry->request.event);
@@ -24,6 +25,8 @@ StreamWorker::Report StreamWorker::step(const Order& order) {
     report.time = Clock::now() - start;
   } catch (const std::exception& error) {
     report.failure = error.what();
+    if (const auto query = entry ? entry->request.afterwards : std::nullopt)
+      report.answers.emplace_back([query, text = report.failure] { query->fail(text); });
   }
   if (order.fits_recent_rows && report.failure.empty())
     attempt("measuring the latest rows", [&] { report.fit = state_->pipeline.recent_fit(); });

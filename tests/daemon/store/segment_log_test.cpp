@@ -168,6 +168,17 @@ TEST_F(Segments, AClockThatIsFarAheadAtStartUpAgesNothingAcrossRestarts) {
   EXPECT_THAT(positions(), ElementsAre(4));
 }
 
+TEST_F(Segments, AnIdleLogExpiresAfterALongDowntimeHoweverOftenItIsRestarted) {
+  append(3);
+  disk_.pass(5h);
+  for (int start = 0; start < 3; ++start) {
+    reopen();
+    log_->trim(Retention{5000, 1h});
+    EXPECT_THAT(positions(), SizeIs(start < 2 ? 3 : 0));
+    disk_.pass(40min);
+  }
+}
+
 TEST_F(Segments, ANewerVersionIsRefusedInALogAndInASnapshot) {
   append(1);
   disk_.bytes_of(first_segment).replace(0, file_header_bytes, file_header(log_kind, journal_version + 1));
