@@ -45,6 +45,7 @@ defaults:                      # For every stream.
   on_drift: hold               # Past that: hold the last model, or start a new_epoch.
   # model: reactor.model       # Start frozen on this saved model, with no warm-up.
   # tags: [TI101, "U1.*"]      # Only these names and patterns. Default: all.
+  # rename: {"pump.*": "*"}    # New names for tags as they come. Each * carries its text over.
   # counters: ["*.total"]      # Totalisers that are taken by their rate.
   totalisers: leave_out        # Other tags that only ever rise: leave_out or keep.
   # label: state               # A tag that is not projected, for `mife select --stream`.
@@ -52,11 +53,11 @@ defaults:                      # For every stream.
   keep_for: 7d                 # and this age.
   recent: 4MiB                 # The newest are also kept in memory.
   checkpoint_after: 64MiB      # Of journal, or 8 times the last checkpoint's size if that is more.
-  period: 1s                   # The time between rows that are made from single readings.
+  period: auto                 # The time between rows that are made from single readings. auto: the sources' own.
   wait: 15s                    # How long such a row stays open for late readings.
   max_ahead: 5min              # A reading from further in the future has a wrong clock.
   source_timeout: 15min        # Silence after which an HTTP or MQTT source has gone.
-  max_fill: 300                # The most periods without a reading that are filled with held values.
+  max_fill: 300                # The most periods without a reading that are filled with the last values.
 
 streams:                       # The same keys, by stream name.
   # reactor: {components: 8, window: 1000}

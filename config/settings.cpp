@@ -53,16 +53,28 @@ void read_saved_model(const Entry& entry, StreamSettings& stream) {
   stream.counters = stream.saved_model->counters;
 }
 
+std::vector<Renaming> read_renamings(const Entry& section) {
+  std::vector<Renaming> rules;
+  for (const Entry& entry : section.entries()) {
+    if (!entry.is_text() || entry.text().empty()) entry.fail("must be the tag's new name");
+    const Renaming& rule = rules.emplace_back(entry.key(), entry.text());
+    if (std::ranges::count(rule.to, '*') > std::ranges::count(rule.from, '*'))
+      entry.fail("the new name has more * than the pattern");
+    if (rule.to.size() > max_name_bytes) entry.fail("the new name is too long");
+  }
+  return rules;
+}
+
 void read_stream(const Entry& section, StreamSettings& stream) {
   std::vector<Entry::Rule> rules{{"model", [&](const Entry& e) { read_saved_model(e, stream); }}};
   for (const ModelOption& option : model_options()) {
     rules.push_back({option.key, [&](const Entry& e) { option.set(stream.model, e.text()); }});
   }
   rules.push_back({"tags", [&](const Entry& e) { stream.tags = e.texts(); }});
+  rules.push_back({"rename", [&](const Entry& e) { stream.rename = read_renamings(e); }});
   rules.push_back({"label", [&](const Entry& e) { stream.label = e.text(); }});
   rules.push_back({"counters", [&](const Entry& e) { stream.counters = e.texts(); }});
-  rules.push_back(
-      {"period", [&](const Entry& e) { stream.assembly.period = parse_duration(e.text(), 1ms); }});
+  rules.push_back({"period", [&](const Entry& e) { stream.assembly.period = parse_period(e.text()); }});
   rules.push_back({"wait", [&](const Entry& e) { stream.assembly.wait = parse_duration(e.text(), 0ms); }});
   rules.push_back(
       {"max_ahead", [&](const Entry& e) { stream.assembly.max_ahead = parse_duration(e.text(), 0ms); }});

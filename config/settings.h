@@ -16,6 +16,7 @@
 #include "core/assembly/assembly_settings.h"
 #include "core/buffer/buffer_settings.h"
 #include "core/projection/stream_definition.h"
+#include "core/rows/tag_pattern.h"
 #include "proto/address.h"
 
 namespace mife {
@@ -37,6 +38,7 @@ struct StreamSettings {
   ModelSettings model;
   std::shared_ptr<const SavedModel> saved_model;
   std::vector<std::string> tags;  // Names and patterns. Empty: all.
+  std::vector<Renaming> rename;   // Applied to names as they come, before all else.
   std::optional<std::string> label;
   std::vector<std::string> counters;
   AssemblySettings assembly;

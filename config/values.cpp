@@ -117,4 +117,12 @@ std::vector<Address> parse_addresses(std::string_view text) {
   return addresses;
 }
 
+std::chrono::nanoseconds parse_period(const std::string& text) {
+  try {
+    return text == "auto" ? std::chrono::nanoseconds() : parse_duration(text, std::chrono::milliseconds(1));
+  } catch (const BadValue& rule) {
+    throw BadValue(std::string("auto, or ") + rule.what());
+  }
+}
+
 }  // namespace mife

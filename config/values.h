@@ -39,4 +39,6 @@ std::string parse_stream_name(std::string_view text);
 Address parse_address(std::string_view text);
 std::vector<Address> parse_addresses(std::string_view text);  // With commas between them.
 
+std::chrono::nanoseconds parse_period(const std::string& text);  // 0 for `auto`.
+
 }  // namespace mife

@@ -25,7 +25,8 @@ struct Readings {
   std::vector<std::int64_t> time_ns;
   std::vector<double> value;
   Kind kind = Kind::live;
-  bool has_own_times = true;  // Otherwise some are times of arrival.
+  std::chrono::nanoseconds period{};  // If the sender knows it. It counts for a stream that has none yet.
+  bool has_own_times = true;          // Otherwise some are times of arrival.
 
   std::size_t size() const { return column.size(); }
   void add(std::uint32_t its_column, std::int64_t its_time_ns, double its_value) {
@@ -36,7 +37,7 @@ struct Readings {
 
   void store(Fields& field) {
     field(1, source)(2, is_connectionless)(3, arrival_ns)(4, column)(5, time_ns)(6, value)(7, kind)(
-        8, has_own_times);
+        8, has_own_times)(9, period);
     Fields::require(time_ns.size() == size() && value.size() == size());
   }
 };
@@ -51,10 +52,18 @@ struct SourceGone {
   void store(Fields& field) { field(1, source)(2, arrival_ns)(3, is_dead); }
 };
 
+// The source has sent all that it has, as at the end of a file. It closes the open window, and the open rows
+// up to its own newest. One that has sent no readings closes them all.
+struct Flush {
+  std::string source;
+
+  void store(Fields& field) { field(1, source); }
+};
+
 struct Tick {
   enum class Kind : std::uint8_t {
     passing,
-    paused,     // Senders are held back, so the time until the next event is not theirs to answer for.
+    paused,     // Senders cannot send, so the time until the next `passing` tick is not theirs to answer for.
     restarted,  // The same, and every source has lost its line.
   };
 

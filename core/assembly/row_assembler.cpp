@@ -1,60 +1,63 @@
 #include "core/assembly/row_assembler.h"
 
-#include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace mife {
-namespace {
-
-constexpr std::int64_t second_ns = 1'000'000'000;
-
-// Further behind the others than this, a time is no backlog but a wrong clock or a wrong unit.
-constexpr std::int64_t wrong_clock_ns = second_ns * 86'400 * 365 * 20;
-
-// Times are kept within about 125 years of 1970, so that no difference of two overflows.
-constexpr std::int64_t furthest_ns = (std::int64_t{1} << 62U) - wrong_clock_ns;
-
-bool same(double one, double other) {
-  return one == other || (!std::isfinite(one) && !std::isfinite(other));
-}
-
-}  // namespace
 
 void RowAssembler::take(const Readings& readings, const Sink& sink) {
   advance_clock(readings.arrival_ns);
+  if (!has_period_ && readings.period.count() > 0) set_period(readings.period.count());
   const std::uint32_t source = sources_.id_of(readings);
+  SourceStatus& status = sources_.status(source);
   const std::int64_t latest_ns = now_ns_ + settings_.max_ahead.count();
-  std::int64_t newest_ns = never;
+  std::int64_t newest_ns = -furthest_ns;
   for (const std::int64_t time_ns : readings.time_ns)
     newest_ns = time_ns <= latest_ns ? std::max(newest_ns, time_ns) : newest_ns;
-  newest_ns = std::max(newest_ns, -furthest_ns);
-  newest_ns_ = std::max(newest_ns_, newest_ns);
-  const std::int64_t earliest_ns = std::max(-furthest_ns + 1, newest_ns_ - wrong_clock_ns);
+  const std::int64_t earliest_ns = earliest_sound_time(newest_ns, status);
+  const bool has_timely = newest_ns >= std::max(earliest_ns, closed_ns_);
+  const bool is_retained = readings.kind == Readings::Kind::retained;
 
+  Sources::Message message{.is_live = readings.kind == Readings::Kind::live};
   OpenRows::Row* row = nullptr;
   std::size_t added = 0;
   for (std::size_t i = 0; i < readings.size(); ++i) {
     const OpenRows::Reading reading{readings.column[i], source, readings.time_ns[i], readings.value[i]};
     if (reading.column >= last_values_.size()) continue;
-    if (reading.time_ns > latest_ns || reading.time_ns < earliest_ns) {
-      take_late(reading, reading.time_ns > latest_ns ? Lateness::clock_ahead : Lateness::clock_behind, sink);
-    } else if (reading.time_ns < closed_ns_) {
-      take_late(reading, Lateness::late, sink);
+    LastValue& last = last_values_[reading.column];
+    if (is_retained && (last.arrival != LastValue::Arrival::none || last.time_ns != no_time)) {
+      ++status.repeated;
+    } else if (reading.time_ns > latest_ns || reading.time_ns < std::max(earliest_ns, closed_ns_)) {
+      const Lateness reason = reading.time_ns > latest_ns     ? Lateness::clock_ahead
+                              : reading.time_ns < earliest_ns ? Lateness::clock_behind
+                                                              : Lateness::late;
+      message.has_missed_rows =
+          take_late(reading, reason, message.is_live, has_timely, sink) || message.has_missed_rows;
     } else {
       if (row == nullptr || reading.time_ns < row->start_ns ||
-          reading.time_ns - row->start_ns >= settings_.period.count()) {
-        row = &open_.row_at(row_start(reading.time_ns), elapsed_);
+          reading.time_ns - row->start_ns >= period_ns_) {
+        const std::int64_t start_ns = row_start(reading.time_ns);
+        row = &open_.row_at(start_ns, elapsed_, start_ns + period_ns_ + settings_.wait.count() < now_ns_);
+        message.oldest_ns = std::min(message.oldest_ns, reading.time_ns);
       }
       row->readings.push_back(reading);
+      last.arrival = LastValue::Arrival::timely;
+      last.late_ns = no_time;
       ++added;
     }
   }
   open_.count_added(added);
-  sources_.status(source).readings += readings.size();
-  sources_.hear(source, newest_ns, elapsed_, settings_);
-  if (added > 0) late_run_ = {};
-  if (added == 0 && newest_ns >= earliest_ns) notice_clock_step(newest_ns, sink);
+  status.readings += readings.size();
+  status.waiting += added;
+  if (added > 0) {
+    message.newest_ns = newest_ns;
+    status.lead_ns = newest_ns - now_ns_;
+    late_run_ = {};
+  }
+  const bool has_stepped =
+      message.has_missed_rows && newest_ns >= earliest_ns && newest_ns < sources_.progress_ns(source);
+  sources_.hear(source, message, newest_ns_, elapsed_, settings_);
+  newest_ns_ = std::max(newest_ns_, message.newest_ns);
+  if (added == 0 && has_stepped) notice_clock_step(newest_ns, sink);
   drop_rows_with_wrong_clock(sink);
   close_due_rows(sink);
 }
@@ -66,48 +69,69 @@ void RowAssembler::take(const SourceGone& gone, const Sink& sink) {
 }
 
 void RowAssembler::take(const Tick& tick, const Sink& sink) {
-  if (tick.kind == Tick::Kind::restarted) sources_.lose_all(elapsed_);
-  if (tick.kind != Tick::Kind::passing) {
-    is_paused_ = true;
-    return;
-  }
-  advance_clock(tick.arrival_ns);
-  close_due_rows(sink);
+  if (tick.kind == Tick::Kind::restarted) sources_.restart(elapsed_);
+  if (tick.kind == Tick::Kind::passing) advance_clock(tick.arrival_ns);
+  is_paused_ = tick.kind != Tick::Kind::passing;
+  if (!is_paused_) close_due_rows(sink);
 }
 
-void RowAssembler::flush(const Sink& sink) {
-  close_due_rows(sink, true);
+void RowAssembler::take(const Flush& flush, const Sink& sink) {
+  const std::int64_t newest_ns = flush.source.empty() ? INT64_MAX : sources_.begin_flush(flush.source);
+  close_rows([&](const OpenRows::Row& row) { return row.start_ns <= newest_ns; }, sink);
+  sources_.end_flush(flush.source);
 }
 
-void RowAssembler::retune(const AssemblySettings& settings, const Sink& sink) {
-  const bool changes_period = settings.period != settings_.period;
-  if (changes_period) flush(sink);
+void RowAssembler::follow_row_at(std::int64_t time_ns) {
+  closed_ns_ = std::max(closed_ns_, std::clamp(time_ns, -furthest_ns, furthest_ns) + 1);
+}
+
+void RowAssembler::retune(const AssemblySettings& settings) {
   settings_ = settings;
-  if (changes_period && closed_ns_ != never)
-    closed_ns_ = row_start(closed_ns_ - 1) + settings_.period.count();
+  if (settings.period.count() > 0) set_period(settings.period.count());
 }
 
 void RowAssembler::advance_clock(std::int64_t arrival_ns) {
   arrival_ns = std::clamp<std::int64_t>(arrival_ns, 0, furthest_ns);
-  if (!std::exchange(is_paused_, false)) elapsed_ += std::max<std::int64_t>(0, arrival_ns - now_ns_);
+  if (!is_paused_ && now_ns_ != no_time) elapsed_ += std::max<std::int64_t>(0, arrival_ns - now_ns_);
   now_ns_ = arrival_ns;
   sources_.lose_the_silent(elapsed_, settings_);
 }
 
-void RowAssembler::take_late(const OpenRows::Reading& reading, Lateness reason, const Sink& sink) {
+// A wrong unit shows beside other sources' times or, while there are none, beside the daemon's clock.
+std::int64_t RowAssembler::earliest_sound_time(std::int64_t newest_ns, SourceStatus& source) {
+  const bool is_alone = newest_ns_ == no_time && now_ns_ != furthest_ns;
+  const auto unit_ns = likely_unit_ns(newest_ns, now_ns_);
+  const std::int64_t earliest_ns =
+      (is_alone && unit_ns ? now_ns_ : std::max(newest_ns_, newest_ns)) - wrong_clock_ns;
+  source.unit_ns = newest_ns < earliest_ns ? unit_ns.value_or(0) : 0;
+  return std::max(-furthest_ns + 1, earliest_ns);
+}
+
+// Returns whether it shows that a value in use has been out of date.
+bool RowAssembler::take_late(OpenRows::Reading reading, Lateness reason, bool is_live, bool has_timely,
+                             const Sink& sink) {
   LastValue& last = last_values_[reading.column];
-  // A gateway that starts up gives each tag with the time of its last change, however long ago.
-  const bool is_start_up =
-      reason != Lateness::clock_ahead && (last.time_ns == never || sources_.is_hidden(last.source));
-  const bool is_repeat = reading.time_ns == last.time_ns && same(reading.value, last.value);
-  if (is_start_up) sources_.set_hidden(reading.source, false);
-  if (is_repeat) return;
-  if (reading.time_ns >= last.time_ns && (is_start_up || reason == Lateness::late)) {
-    last = {reading.value, std::max(reading.time_ns, -furthest_ns), reading.source};
-    if (is_start_up) return;
-  } else if (reason != Lateness::late) {
-    last.value = missing;  // It has moved on, but there is no telling when.
+  SourceStatus& status = sources_.status(reading.source);
+  if (reading.time_ns == last.time_ns && is_same_value(reading.value, last.value)) {
+    ++status.repeated;
+    return false;
   }
+  // A gateway that starts up gives each tag with the time of its last change, however long ago.
+  const bool is_first = is_live && last.time_ns == no_time && last.arrival == LastValue::Arrival::none;
+  const bool is_carried = is_first && has_timely && reason != Lateness::clock_ahead;
+  is_carried ? static_cast<void>(++status.carried) : keep_late(reading, reason, sink);
+  if (!is_live) return false;
+  reading.time_ns = std::clamp(reading.time_ns, -furthest_ns, furthest_ns);
+  if (is_carried || reason == Lateness::late) {
+    if (reading.time_ns >= last.time_ns) last.set(reading);
+    last.note_late(reading.time_ns, elapsed_);
+  } else {
+    last.arrival = LastValue::Arrival::late;  // It has moved on, but there is no telling when.
+  }
+  return !is_first || reason != Lateness::late;
+}
+
+void RowAssembler::keep_late(const OpenRows::Reading& reading, Lateness reason, const Sink& sink) {
   SourceStatus& status = sources_.status(reading.source);
   ++status.late[static_cast<std::size_t>(reason)];
   sink.late(status, reading, reason);
@@ -116,24 +140,26 @@ void RowAssembler::take_late(const OpenRows::Reading& reading, Lateness reason, 
 // A source with a wrong clock can come first, and then only the others show it to be wrong.
 void RowAssembler::drop_rows_with_wrong_clock(const Sink& sink) {
   while (!open_.empty() && open_.oldest().start_ns < row_start(newest_ns_ - wrong_clock_ns)) {
-    for (const OpenRows::Reading& reading : open_.take_oldest().readings)
-      take_late(reading, Lateness::clock_behind, sink);
+    for (const OpenRows::Reading& reading : open_.take_oldest().readings) {
+      --sources_.status(reading.source).waiting;
+      keep_late(reading, Lateness::clock_behind, sink);
+    }
+    sources_.stop_awaiting(newest_ns_ - wrong_clock_ns, elapsed_);
   }
 }
 
-// After a step back, all readings are late and keep the pace of a clock. A backlog comes faster.
+// Once every clock has stepped back, all readings are late and keep the pace of a clock.
 void RowAssembler::notice_clock_step(std::int64_t late_ns, const Sink& sink) {
-  constexpr std::int64_t fastest_pace = 3;
-  const std::int64_t patience = std::max(settings_.wait.count(), second_ns);
+  const std::int64_t patience = std::max(settings_.wait.count(), ns_per_second);
   LateRun& run = late_run_;
-  const bool keeps_pace = run.since != never && late_ns >= run.last_ns - patience &&
-                          late_ns - run.first_ns <= (fastest_pace * (elapsed_ - run.since)) + patience;
-  if (!keeps_pace) run = {elapsed_, late_ns};
+  const bool goes_on = run.since != no_time && late_ns >= run.last_ns - patience &&
+                       late_ns - run.first_ns <= (3 * (elapsed_ - run.since)) + patience;
+  if (!goes_on) run = {elapsed_, late_ns};
   run.last_ns = late_ns;
-  const bool is_ticking = fastest_pace * (late_ns - run.first_ns) >= elapsed_ - run.since;
-  if (elapsed_ - run.since < patience || !is_ticking) return;
-  flush(sink);
-  closed_ns_ = row_start(late_ns) + settings_.period.count();
+  if (elapsed_ - run.since < patience || !keeps_pace(late_ns - run.first_ns, elapsed_ - run.since)) return;
+  if (sources_.has_any_on_time()) return;
+  take(Flush{}, sink);
+  closed_ns_ = row_start(late_ns) + period_ns_;
   newest_ns_ = late_ns;
   for (LastValue& last : last_values_) last.time_ns = std::min(last.time_ns, late_ns);
   sources_.step_back_to(late_ns);
@@ -141,109 +167,38 @@ void RowAssembler::notice_clock_step(std::int64_t late_ns, const Sink& sink) {
   ++clock_steps_;
 }
 
-void RowAssembler::close_due_rows(const Sink& sink, bool all) {
-  while (!open_.empty() && (all || open_.oldest_is_due(elapsed_, now_ns_, settings_))) close_oldest(sink);
-  if (!made_.values.empty()) sink.rows(std::exchange(made_, {}));
-}
-
-void RowAssembler::close_oldest(const Sink& sink) {
-  const std::int64_t period = settings_.period.count();
-  const auto can_fill = [&](std::int64_t from_ns, std::int64_t to_ns) {
-    return (to_ns - from_ns) / period <= static_cast<std::int64_t>(settings_.max_fill);
-  };
-  const OpenRows::Row row = open_.take_oldest();
-  if (!is_starting_ && can_fill(closed_ns_, row.start_ns)) {
-    for (std::int64_t start_ns = closed_ns_; start_ns < row.start_ns; start_ns += period) {
-      let_sources_depart(start_ns);
-      emit_row(start_ns, sink);
-    }
-  }
-  let_sources_depart(row.start_ns);
-  const bool may_be_start_up = is_starting_ && holds_only_first_values(row);
-  bool changed = false;
-  for (const OpenRows::Reading& reading : row.readings) {
-    LastValue& last = last_values_[reading.column];
-    sources_.set_hidden(reading.source, false);
-    if (reading.time_ns < last.time_ns) continue;
-    changed = changed || !same(last.value, reading.value);
-    last = {reading.value, reading.time_ns, reading.source};
-  }
-  closed_ns_ = row.start_ns + period;
-  // The times of the tags' last changes before a start-up are no history to make rows of.
-  if (may_be_start_up && !open_.empty() &&
-      (holds_only_first_values(open_.oldest()) || !can_fill(closed_ns_, open_.oldest().start_ns)))
-    return;
-  recent_changed_rows_ += changed ? 1 : 0;
-  emit_row(row.start_ns, sink);
-}
-
-bool RowAssembler::holds_only_first_values(const OpenRows::Row& row) const {
-  return std::ranges::all_of(row.readings, [this](const OpenRows::Reading& reading) {
-    return last_values_[reading.column].time_ns == never;
-  });
-}
-
-void RowAssembler::let_sources_depart(std::int64_t row_ns) {
-  for (const Sources::Departure& departure : sources_.take_departures(row_ns)) {
-    const auto is_its = [&](const LastValue& last) {
-      return last.source == departure.source && last.time_ns != never;
-    };
-    const auto came_after = [&](const LastValue& last) {
-      return is_its(last) && last.time_ns > departure.after_ns;
-    };
-    if (!departure.is_dead && std::ranges::none_of(last_values_, came_after))
-      sources_.set_hidden(departure.source, true);
-    for (LastValue& last : last_values_) {
-      if (departure.is_dead && is_its(last) && !came_after(last)) last = {};
-    }
-  }
-}
-
-void RowAssembler::emit_row(std::int64_t start_ns, const Sink& sink) {
-  constexpr std::size_t cells_per_batch = 131'072;
-  constexpr double rows_remembered = 4096;
-  const std::size_t first = made_.values.size();
-  made_.tags = last_values_.size();
-  made_.values.resize(first + last_values_.size());
-  bool has_value = false;
-  for (std::size_t column = 0; column < last_values_.size(); ++column) {
-    const double value =
-        sources_.is_hidden(last_values_[column].source) ? missing : last_values_[column].value;
-    made_.values[first + column] = value;
-    has_value = has_value || std::isfinite(value);
-  }
-  is_starting_ = !has_value;
-  if (!has_value) {
-    made_.values.resize(first);
-    return;
-  }
-  made_.time_ns.push_back(start_ns);
-  if (++recent_rows_ >= rows_remembered) {
-    recent_rows_ /= 2;
-    recent_changed_rows_ /= 2;
-  }
-  if (made_.values.size() >= cells_per_batch) sink.rows(std::exchange(made_, {}));
-}
-
-std::int64_t RowAssembler::row_start(std::int64_t time_ns) const {
-  const std::int64_t period = settings_.period.count();
-  return time_ns - (((time_ns % period) + period) % period);
-}
-
 AssemblyStatus RowAssembler::status() const {
   constexpr double least_rows = 100;
   AssemblyStatus status{
       .sources = sources_.status(), .waiting_readings = open_.readings(), .clock_steps = clock_steps_};
-  if (recent_rows_ >= least_rows && recent_changed_rows_ > 2 && recent_rows_ > 2 * recent_changed_rows_) {
-    status.better_period = settings_.period * std::llround((recent_rows_ - 1) / (recent_changed_rows_ - 1));
-  }
+  if (has_period_) status.period = std::chrono::nanoseconds(period_ns_);
+  if (newest_ns_ != no_time) status.newest_ns = newest_ns_;
+  if (recent_rows_ >= least_rows && recent_changed_rows_ > 2 && recent_rows_ > 2 * recent_changed_rows_)
+    status.better_period =
+        std::chrono::nanoseconds(period_ns_ * std::llround((recent_rows_ - 1) / (recent_changed_rows_ - 1)));
+  if (open_.empty()) return status;
+  // Live rows stand behind those of a backlog, so either end of the open rows tells of one.
+  const OpenRows::Row& newest = open_.all().rbegin()->second;
+  const auto behind =
+      sources_.furthest_behind(newest.start_ns, newest.is_backlog || open_.oldest().is_backlog);
+  if (!behind) return status;
+  status.awaited = status.sources[*behind].name;
+  for (auto row = open_.all().upper_bound(sources_.progress_ns(*behind)); row != open_.all().end(); ++row)
+    status.readings_ahead += row->second.readings.size();
   return status;
 }
 
 void RowAssembler::store(Fields& field) {
   field(1, settings_)(2, last_values_)(3, sources_)(4, open_)(5, now_ns_)(6, elapsed_)(7, is_paused_);
   field(8, closed_ns_)(9, newest_ns_)(10, is_starting_)(11, late_run_.since)(12, late_run_.first_ns);
-  field(13, late_run_.last_ns)(14, clock_steps_)(15, recent_rows_)(16, recent_changed_rows_);
+  field(13, late_run_.last_ns)(14, clock_steps_)(15, recent_rows_)(16, recent_changed_rows_)(17, period_ns_);
+  field(18, has_period_)(19, early_times_)(20, overdue_up_to_ns_)(21, overdue_checked_);
+  if (!field.is_loading()) return;
+  if (settings_.period.count() > 0) period_ns_ = settings_.period.count();
+  has_period_ = has_period_ || settings_.period.count() > 0;
+  for (const auto& [start_ns, row] : open_.all()) {
+    for (const OpenRows::Reading& reading : row.readings) ++sources_.status(reading.source).waiting;
+  }
 }
 
 }  // namespace mife

@@ -6,31 +6,70 @@
 namespace mife {
 
 std::uint32_t Sources::id_of(const Readings& readings) {
-  if (const auto known = ids_.find(readings.source); known != ids_.end()) return known->second;
-  if (sources_.size() < max_sources) {
+  const auto known = ids_.find(readings.source);
+  if (known == ids_.end() && sources_.size() < max_sources) {
     ids_[readings.source] = sources_.size();
     sources_.push_back({.status = {readings.source}, .is_connectionless = readings.is_connectionless});
   }
-  return sources_.size() - 1;
+  const std::uint32_t id = known != ids_.end() ? known->second : sources_.size() - 1;
+  sources_[id].has_own_times = readings.has_own_times;
+  return id;
 }
 
-void Sources::hear(std::uint32_t source, std::int64_t newest_ns, std::int64_t elapsed,
+void Sources::hear(std::uint32_t source, const Message& message, std::int64_t newest_ns, std::int64_t elapsed,
                    const AssemblySettings& settings) {
   Source& heard = sources_[source];
-  if (std::exchange(heard.status.is_gone, false)) {
-    // A line that is back within the wait was never missed.
-    std::erase_if(departures_, [&](const Departure& departure) {
-      return departure.source == source && !departure.is_dead &&
-             elapsed - departure.noticed <= settings.wait.count();
-    });
-    // The time of a departure is an estimate, and cannot lie after the return.
-    for (Departure& departure : departures_) {
-      if (departure.source == source && newest_ns > heard.progress_ns)
-        departure.after_ns = std::min(departure.after_ns, newest_ns - 1);
-    }
-  }
-  heard.progress_ns = std::max(heard.progress_ns, newest_ns);
+  const bool was_away = std::exchange(heard.status.is_gone, false) || heard.late_messages > 0;
   heard.heard = elapsed;
+  if (heard.awaited == Awaited::for_all_rows) heard.awaited = Awaited::for_backlogs;
+  if (message.is_timely()) {
+    if (was_away) take_back(source, message, elapsed, settings.wait.count());
+    note_gain(heard, message, newest_ns, elapsed, settings.wait.count());
+    heard.progress_ns = std::max(heard.progress_ns, message.newest_ns);
+    heard.awaited = Awaited::for_backlogs;
+    heard.late_messages = 0;
+    heard.status.is_late = false;
+    return;
+  }
+  if (!message.is_live || heard.status.is_late) return;
+  // After one late message its values are up to date again, and only the rows so far lack them. A second
+  // shows that they will not stay so.
+  const bool is_new = heard.progress_ns == no_time && heard.late_messages == 0;
+  if (!message.has_missed_rows && !was_away && !is_new) return;
+  std::erase_if(changes_, [&](const Change& change) {
+    return change.source == source && change.is_return && message.has_missed_rows;
+  });
+  if (message.has_missed_rows || is_new) add({source, heard.progress_ns, elapsed});
+  heard.late_messages += message.has_missed_rows ? 1 : 0;
+  heard.status.is_late = heard.late_messages > 1;
+  if (!heard.status.is_late) add({source, newest_ns, elapsed, false, true});
+}
+
+void Sources::take_back(std::uint32_t source, const Message& message, std::int64_t elapsed,
+                        std::int64_t wait) {
+  // One that is back within the wait was never missed.
+  std::erase_if(changes_, [&](const Change& change) {
+    return change.source == source && !change.is_dead && !change.is_return &&
+           elapsed - change.noticed <= wait;
+  });
+  // The time of a departure is an estimate, and cannot lie after the return.
+  for (Change& change : changes_) {
+    if (change.source == source && message.newest_ns > sources_[source].progress_ns)
+      change.after_ns = std::min(change.after_ns, message.newest_ns - 1);
+  }
+}
+
+void Sources::note_gain(Source& source, const Message& message, std::int64_t newest_ns, std::int64_t elapsed,
+                        std::int64_t wait) {
+  if (newest_ns == no_time || message.oldest_ns >= newest_ns - wait) return;
+  const bool has_gained = source.front_ns != no_time &&
+                          message.oldest_ns - source.front_ns > elapsed - source.front_elapsed + wait;
+  if (has_gained || source.front_ns == no_time) last_gain_ = elapsed;
+  if (!has_gained && source.front_ns != no_time && message.oldest_ns >= source.front_ns &&
+      elapsed - source.front_elapsed < 20 * wait)
+    return;
+  source.front_ns = message.oldest_ns;
+  source.front_elapsed = elapsed;
 }
 
 void Sources::lose(const SourceGone& gone, std::int64_t elapsed) {
@@ -41,9 +80,14 @@ void Sources::lose(const SourceGone& gone, std::int64_t elapsed) {
   }
 }
 
-void Sources::lose_all(std::int64_t elapsed) {
-  for (std::uint32_t source = 0; source < sources_.size(); ++source) {
-    if (!sources_[source].is_connectionless) depart(source, elapsed, false);
+void Sources::restart(std::int64_t elapsed) {
+  has_restarted_ = true;
+  last_gain_ = elapsed;
+  for (std::uint32_t id = 0; id < sources_.size(); ++id) {
+    Source& source = sources_[id];
+    if (!source.status.is_gone && source.awaited != Awaited::no_longer)
+      source.awaited = Awaited::for_all_rows;
+    if (!source.is_connectionless) depart(id, elapsed, false);
   }
 }
 
@@ -58,26 +102,88 @@ void Sources::lose_the_silent(std::int64_t elapsed, const AssemblySettings& sett
 }
 
 void Sources::depart(std::uint32_t source, std::int64_t elapsed, bool is_dead) {
-  constexpr std::size_t max_departures = 4 * max_sources;
   Source& leaving = sources_[source];
-  const bool was_gone = std::exchange(leaving.status.is_gone, true);
-  if ((was_gone && !is_dead) || leaving.progress_ns == INT64_MIN || departures_.size() >= max_departures)
-    return;
+  if (std::exchange(leaving.status.is_gone, true) && !is_dead) return;
+  std::erase_if(changes_, [&](const Change& change) { return change.source == source && change.is_return; });
   // Its clock has run on since its last reading, and its values were good until now.
-  departures_.push_back({source, leaving.progress_ns + (elapsed - leaving.heard), elapsed, is_dead});
+  add({source, leaving.progress_ns == no_time ? no_time : leaving.progress_ns + (elapsed - leaving.heard),
+       elapsed, is_dead});
 }
 
-std::vector<Sources::Departure> Sources::take_departures(std::int64_t row_ns) {
-  std::vector<Departure> due;
-  const auto is_due = [row_ns](const Departure& departure) { return departure.after_ns < row_ns; };
-  std::ranges::copy_if(departures_, std::back_inserter(due), is_due);
-  std::erase_if(departures_, is_due);
+void Sources::add(const Change& change) {
+  if (changes_.size() < 4 * max_sources) changes_.push_back(change);
+}
+
+std::vector<Sources::Change> Sources::take_changes(std::int64_t row_ns) {
+  std::vector<Change> due;
+  const auto is_due = [row_ns](const Change& change) { return change.after_ns < row_ns; };
+  std::ranges::copy_if(changes_, std::back_inserter(due), is_due);
+  std::erase_if(changes_, is_due);
   return due;
 }
 
 void Sources::step_back_to(std::int64_t time_ns) {
-  for (Source& source : sources_) source.progress_ns = std::min(source.progress_ns, time_ns);
-  for (Departure& departure : departures_) departure.after_ns = std::min(departure.after_ns, time_ns);
+  for (std::uint32_t id = 0; id < sources_.size(); ++id) {
+    sources_[id].progress_ns = std::min(sources_[id].progress_ns, time_ns);
+    sources_[id].front_ns = no_time;
+  }
+  for (Change& change : changes_) change.after_ns = std::min(change.after_ns, time_ns);
+}
+
+std::int64_t Sources::begin_flush(const std::string& name) {
+  if (!ids_.contains(name)) return INT64_MAX;
+  Source& source = sources_[ids_[name]];
+  source.awaited = Awaited::no_longer;
+  return source.progress_ns;
+}
+
+bool Sources::has_any_on_time() const {
+  return std::ranges::any_of(sources_, [](const Source& source) {
+    return source.awaited == Awaited::for_all_rows ||
+           (!source.status.is_gone && source.late_messages == 0 && source.awaited != Awaited::no_longer);
+  });
+}
+
+void Sources::end_flush(const std::string& name) {
+  if (!ids_.contains(name)) return;
+  Source& source = sources_[ids_[name]];
+  const SourceStatus& status = source.status;
+  const FlushOutcome total{status.in_rows() + status.waiting,
+                           status.late[0] + status.late[1] + status.late[2]};
+  source.status.flushed = {total.used - std::min(total.used, source.at_last_flush.used),
+                           total.late - source.at_last_flush.late};
+  source.at_last_flush = total;
+}
+
+bool Sources::awaits_any(std::int64_t time_ns, bool is_backlog) {
+  if (!is_backlog && !has_restarted_) return false;
+  if (sources_[last_awaited_].holds_up(time_ns, is_backlog)) return true;
+  has_restarted_ = std::ranges::count(sources_, Awaited::for_all_rows, &Source::awaited) > 0;
+  const auto behind = furthest_behind(time_ns, is_backlog);
+  last_awaited_ = behind.value_or(0);
+  return behind.has_value();
+}
+
+std::optional<std::uint32_t> Sources::furthest_behind(std::int64_t time_ns, bool is_backlog) const {
+  std::optional<std::uint32_t> behind;
+  for (std::uint32_t id = 0; id < sources_.size(); ++id) {
+    if (!sources_[id].holds_up(time_ns, is_backlog)) continue;
+    behind = id;
+    time_ns = sources_[id].progress_ns;
+  }
+  return behind;
+}
+
+void Sources::stop_awaiting(std::int64_t time_ns, std::int64_t silent_since) {
+  for (std::uint32_t id = 0; id < sources_.size(); ++id) {
+    Source& source = sources_[id];
+    if (!source.holds_up(time_ns, true)) continue;
+    source.awaited = Awaited::no_longer;
+    // A silent source is unchanged, but one that goes on sending older times is late.
+    if (source.heard <= silent_since || source.status.is_gone) continue;
+    add({id, source.progress_ns, source.heard});
+    source.late_messages = std::max<std::uint64_t>(1, source.late_messages);
+  }
 }
 
 std::vector<SourceStatus> Sources::status() const {
@@ -87,7 +193,7 @@ std::vector<SourceStatus> Sources::status() const {
 }
 
 void Sources::store(Fields& field) {
-  field(1, sources_)(2, departures_)(3, silence_checked_);
+  field(1, sources_)(2, changes_)(3, silence_checked_)(4, last_gain_)(5, has_restarted_);
   for (std::uint32_t source = 0; field.is_loading() && source < sources_.size(); ++source)
     ids_[sources_[source].status.name] = source;
 }

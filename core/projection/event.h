@@ -11,9 +11,6 @@
 
 namespace mife {
 
-// Closes the open rows and the open window, as at the end of a file.
-struct Flush {};
-
 // New settings that the model can take as it stands.
 struct Retune {
   ModelSettings settings;

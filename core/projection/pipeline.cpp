@@ -38,12 +38,18 @@ RecentFit Pipeline::recent_fit() const {
                             : RecentFit();
 }
 
+void Pipeline::close_rows_up_to(std::uint64_t row, const Sink& sink) {
+  while (windows_->rows_in() < row && assembler_.close_one_row(assembled(sink))) {
+  }
+}
+
 void Pipeline::apply(const Event& event, const Sink& sink) {
   std::visit([this, &sink](const auto& kind) { take(kind, sink); }, event);
 }
 
 void Pipeline::take(const RowBatch& batch, const Sink& sink) {
-  definition_.input = StreamDefinition::Input::rows;
+  definition_.take(batch);
+  if (definition_.has_timed_rows) assembler_.follow_row_at(batch.time_ns.back());
   // Wider rows mean that the event with their tags' names was lost to damage.
   if (batch.tags > definition_.columns.size()) take(NewTags{batch.tags}, sink);
   take_rows(batch, sink);
@@ -54,13 +60,13 @@ void Pipeline::take(const Readings& readings, const Sink& sink) {
   assembler_.take(readings, assembled(sink));
 }
 
-void Pipeline::take(const Flush& /*flush*/, const Sink& sink) {
-  assembler_.flush(assembled(sink));
+void Pipeline::take(const Flush& flush, const Sink& sink) {
+  assembler_.take(flush, assembled(sink));
   windows_->close(sink);
 }
 
 void Pipeline::take(const Retune& retune, const Sink& sink) {
-  assembler_.retune(retune.assembly, assembled(sink));
+  assembler_.retune(retune.assembly);
   definition_.settings = retune.settings;
   definition_.assembly = retune.assembly;
   control_->retune(retune.settings);
@@ -88,8 +94,8 @@ void Pipeline::take(const ModelCommand& command, const Sink& sink) {
 void Pipeline::take(const Restart& restart, const Sink& sink) {
   // The assembler's values and open rows stay if their columns do.
   const bool keeps_rows = restart.definition.columns == definition_.columns;
-  if (!keeps_rows) assembler_.flush(assembled(sink));
-  assembler_.retune(restart.definition.assembly, assembled(sink));
+  if (!keeps_rows) assembler_.take(Flush{}, assembled(sink));
+  assembler_.retune(restart.definition.assembly);
   if (windows_->is_warming_up()) windows_->close(sink);
   RowAssembler assembler = std::move(assembler_);
   definition_ = restart.definition;

@@ -22,6 +22,8 @@ class Pipeline {
   explicit Pipeline(StreamDefinition definition, const Parallel& parallel = serial);
 
   void apply(const Event& event, const Sink& sink);
+  void close_rows_up_to(std::uint64_t row,
+                        const Sink& sink);  // Of those that are open, whether or not they are due.
   void skip_to(std::uint64_t row, const Sink& sink) { windows_->skip_to(row, sink); }
 
   // The readings that the events since the last call could not put in a row.

@@ -8,6 +8,7 @@
 #include "core/mi/tag_bins.h"
 #include "core/projection/model.h"
 #include "core/rows/recent_rows.h"
+#include "core/rows/tag_pattern.h"
 
 namespace mife {
 namespace {
@@ -35,6 +36,26 @@ std::vector<RecentFit::Contributor> largest(const std::vector<double>& parts, do
     if (parts[tag] > 0) contributors.push_back({tags[tag], parts[tag] / total});
   }
   return contributors;
+}
+
+void find_mismatches(const Model& model, RowsView rows, std::span<const std::string> tags, RecentFit& fit) {
+  std::vector<std::string> present;
+  std::vector<std::size_t> absent;
+  std::size_t needed = 0;
+  for (std::size_t tag = 0; tag < std::min(tags.size(), rows.tags); ++tag) {
+    const bool is_needed = tag < model.tags() && !model.leaves_out(tag);
+    std::size_t row = 0;
+    while (row < rows.size() && !std::isfinite(rows.at(row, tag))) ++row;
+    if (row < rows.size()) present.push_back(tags[tag]);
+    if (row == rows.size() && is_needed) absent.push_back(tag);
+    needed += is_needed ? 1 : 0;
+  }
+  if (present.empty()) return;
+  fit.lacks_all_tags = absent.size() == needed;
+  for (const std::size_t tag : std::span(absent).first(std::min(absent.size(), RecentFit::most_named))) {
+    const auto [nearest, is_variant] = nearest_name(tags[tag], present);
+    if (is_variant || fit.lacks_all_tags) fit.mismatches.push_back({tags[tag], present[nearest]});
+  }
 }
 
 }  // namespace
@@ -68,6 +89,7 @@ RecentFit RecentFit::of(const Model& model, RowsView rows, std::span<const std::
     if (model.leaves_out(tag) || !is_stale(model.scales()->of(tag), rows, tag)) continue;
     if (++fit.stale_count <= most_named) fit.stale_tags.push_back(tags[tag]);
   }
+  find_mismatches(model, rows, tags, fit);
   return fit;
 }
 

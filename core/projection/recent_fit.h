@@ -29,6 +29,14 @@ struct RecentFit {
   std::size_t stale_count = 0;
   std::vector<std::string> stale_tags;
 
+  // The model's tags that have no value in these rows, while others do that it may know by these names.
+  struct Mismatch {
+    std::string tag;
+    std::string nearest;
+  };
+  std::vector<Mismatch> mismatches;
+  bool lacks_all_tags = false;  // So the vectors say nothing.
+
   static RecentFit of(const Model& model, RowsView rows, std::span<const std::string> tags);
 };
 

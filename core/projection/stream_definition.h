@@ -23,6 +23,12 @@ struct StreamDefinition {
   AssemblySettings assembly;
   Input input = Input::undecided;
   std::shared_ptr<const SavedModel> model;  // The stream starts frozen on it.
+  bool has_timed_rows = false;  // Its last whole rows had times of their own, so readings can follow them.
+
+  void take(const RowBatch& rows) {
+    input = Input::rows;
+    has_timed_rows = rows.has_own_times && !rows.time_ns.empty();
+  }
 
   std::size_t tag_count() const { return columns.size() - (label ? 1 : 0); }
   std::vector<std::string> tags() const {
@@ -31,7 +37,7 @@ struct StreamDefinition {
     return tags;
   }
   void store(Fields& field) {
-    field(1, columns)(2, label)(3, counters)(4, settings)(5, assembly)(6, input)(7, model);
+    field(1, columns)(2, label)(3, counters)(4, settings)(5, assembly)(6, input)(7, model)(8, has_timed_rows);
   }
 };
 

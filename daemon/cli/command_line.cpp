@@ -106,9 +106,9 @@ CLI::Option* add_table(CLI::App& command, TableOptions& table) {
             [&table](Text text) {
               table.form = static_cast<TableOptions::Form>(parse_choice(text, {"wide", "long"}));
             });
-  add_value(
-      command, "--period", "TIME", "The time between the rows made from the long form (1s)",
-      [&table](Text text) { table.assembly.period = parse_duration(text, std::chrono::milliseconds(1)); });
+  add_value(command, "--period", "TIME",
+            "The time between the rows made from the long form (found from the file)",
+            [&table](Text text) { table.assembly.period = parse_period(text); });
   command
       .add_option("--missing", table.missing, "A number or word that stands for no value. May be repeated")
       ->type_name("MARK")

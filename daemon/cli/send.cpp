@@ -51,14 +51,19 @@ void send(const SendOptions& options) {
   LongTable* readings = table.in_long_form();
   if (readings != nullptr && !options.table.tags.empty())
     table.fail("is sent as readings, so choose its tags in the stream's settings");
+  if (readings == nullptr && options.table.assembly.period.count() > 0)
+    table.fail("has a row to a line, which is sent as it is. --period is for the long form");
   Gateway gateway(options.to, options.stream, "mife-send",
                   readings != nullptr ? readings->all_tags() : table.tags(),
-                  {.later = options.retry, .report = tell});
+                  {.later = options.retry, .report = tell}, options.table.assembly.period);
   const std::string sent =
       readings != nullptr ? send_readings(*readings, options, gateway) : send_rows(table, options, gateway);
-  gateway.flush();
-  gateway.wait_for_acknowledgements();
+  const auto [used, late] = gateway.finish();
+  const std::string why = fmt::format(
+      "their rows had closed, or their clock is wrong. `mife late --stream {}` prints them", options.stream);
+  if (late > 0 && used == 0) table.fail("none of its readings is in a row: " + why);
   tell(fmt::format("sent {} to stream {}", sent, options.stream));
+  if (late > 0) tell(fmt::format("{} readings are in no row: {}", late, why));
   table.finish();
 }
 

@@ -56,6 +56,25 @@ std::string describe_cluster(const Json& cluster) {
   return text_table(lines);
 }
 
+// What became of each source's readings.
+std::string describe_sources(const Json& stream) {
+  const Json period = stream.value("period_s", Json());
+  std::vector<std::vector<std::string>> lines{{"source", "readings"}};
+  for (const Json& source : stream.at("sources")) {
+    lines.push_back({source.at("name"), source.at("readings").dump()});
+    const Json outcomes = source.value("outcomes", Json::object());
+    for (const auto& [outcome, count] : outcomes.items()) {
+      if (lines.size() == 2) lines[0].push_back(outcome);
+      lines.back().push_back(count.dump());
+    }
+  }
+  if (lines.size() == 1) return "";
+  return fmt::format("\n{}: {}\n{}", stream.at("name").get<std::string>(),
+                     period.is_null() ? "its period is not yet known"
+                                      : fmt::format("a row for every {:g} s", period.get<double>()),
+                     text_table(lines));
+}
+
 std::string describe(const Json& status) {
   std::vector<std::vector<std::string>> lines{{"stream", "state", "tags", "rows in", "vectors", "width",
                                                "version", "variance", "residual", "drift", "levels",
@@ -70,6 +89,7 @@ std::string describe(const Json& status) {
   findings += describe(status.at("findings"), "daemon");
   std::string text = lines.size() > 1 ? text_table(lines) : "";
   if (status.contains("cluster")) text += (text.empty() ? "" : "\n") + describe_cluster(status.at("cluster"));
+  for (const Json& stream : status.at("streams")) text += describe_sources(stream);
   if (text.empty()) text = "There are no streams: no gateway has sent anything yet.\n";
   return findings.empty() ? text : text + "\n" + findings;
 }

@@ -179,7 +179,9 @@ void SegmentLog::read_segment(Segment& segment, std::uint64_t position, std::uin
 
 void SegmentLog::trim(std::uint64_t position) {
   // An empty segment goes on naming the end, so that the last full one can go.
-  const bool all_may_go = position >= end_ && !segments_.empty() && segments_.back().first < end_;
+  const bool all_may_go =
+      position >= end_ && !segments_.empty() &&
+      (segments_.back().first < end_ || (segments_.back().bytes == 0 && segments_.size() > 1));
   const auto remove_older = [&] {
     for (; segments_.size() > 1 && segments_[1].first <= position; segments_.pop_front())
       disk_.remove(path_of(segments_.front()));

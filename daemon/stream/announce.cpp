@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "core/assembly/times.h"
 #include "daemon/base/throttled_log.h"
 #include "proto/names.h"
 
@@ -23,6 +24,9 @@ void announce_changes(const std::string& stream, const WorkStatus& before, const
   if (!model.frozen && had.frozen) spdlog::info("stream {}: no longer frozen", stream);
   if ((model.drifted && !had.drifted) || (model.withheld != had.withheld && !model.frozen))
     warn(model.drifted || model.withheld ? describe_withholding(model, settings) : "following again");
+  if (const auto period = now.assembly.period;
+      period && !before.assembly.period && !now.assembly.sources.empty())
+    spdlog::info("stream {}: a row for every {:g} s", stream, std::chrono::duration<double>(*period).count());
   if (now.assembly.clock_steps != before.assembly.clock_steps)
     spdlog::warn("stream {}: the sources' clock has stepped back, and rows go on from there", stream);
   if (now.assembly.better_period && !before.assembly.better_period)
@@ -38,6 +42,26 @@ std::string describe_withholding(const ModelStatus& model, const ModelSettings& 
   }
   return model.settled ? fmt::format("drifting by {:.2f}, so version {} stays", model.drift, model.version)
                        : "the plant is at rest, so learning waits";
+}
+
+std::string describe_lateness(const SourceStatus& source, Lateness reason) {
+  const std::string name(lateness_names.at(static_cast<std::size_t>(reason)));
+  return reason == Lateness::clock_behind && source.unit_ns != 0
+             ? name + ". " + describe_time_unit(source.unit_ns)
+             : name;
+}
+
+std::string describe_time_unit(std::int64_t unit_ns) {
+  return fmt::format(
+      "The times lie in 1970, and are {} times too small. Set the `precision` of line protocol, or a "
+      "subscription's "
+      "`time_unit`, to what the source sends, such as {}",
+      unit_ns == ns_per_second ? "a billion"
+      : unit_ns == 1000        ? "a thousand"
+                               : "a million",
+      unit_ns == ns_per_second ? "s for ns"
+      : unit_ns == 1000        ? "us for ns, or s for ms"
+                               : "ms for ns");
 }
 
 std::string describe_period(std::chrono::duration<double> better) {

@@ -12,6 +12,8 @@ void announce_changes(const std::string& stream, const WorkStatus& before, const
                       const ModelSettings& settings);
 
 std::string describe_withholding(const ModelStatus& model, const ModelSettings& settings);
+std::string describe_lateness(const SourceStatus& source, Lateness reason);
+std::string describe_time_unit(std::int64_t unit_ns);
 std::string describe_period(std::chrono::duration<double> better);
 std::string describe_totalisers(const std::vector<std::string>& tags);
 

@@ -21,6 +21,7 @@ std::uint64_t draw_first_epoch() {
 StreamDefinition wanted_for(const StreamDefinition& had, const StreamSettings& settings) {
   StreamDefinition wanted = settings.definition(had.columns);
   wanted.input = had.input;
+  wanted.has_timed_rows = had.has_timed_rows;
   return wanted;
 }
 

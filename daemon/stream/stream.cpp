@@ -54,6 +54,11 @@ void Stream::submit(Request request, Sequencer::Replies replies) {
     catalogue_.redefine(restart->definition);
     checkpointer_.make_due();
   }
+  if (const auto* rows = std::get_if<RowBatch>(&request.event)) catalogue_.note(*rows);
+  if (const auto* tick = std::get_if<Tick>(&request.event))
+    is_clock_paused_ = tick->kind != Tick::Kind::passing;
+  // Ticks stay out only if this daemon has stood still, or its clock has stepped.
+  if (now_ns() - last_tick_ns_ > 3 * ns_per_second) pause_clock();
   if (std::holds_alternative<RowBatch>(request.event) || std::holds_alternative<Readings>(request.event))
     notes_.last_input = Clock::now();
   const bool is_new = !has_events();
@@ -91,19 +96,26 @@ void Stream::tick() {
   advance();
 }
 
-void Stream::submit_tick() {
-  if (definition().input != StreamDefinition::Input::readings || is_winding_down_) return;
-  if (is_holding_back()) {
-    if (!std::exchange(has_submitted_pause_, true)) submit({Tick{now_ns(), Tick::Kind::paused}});
+void Stream::pause_clock() {
+  if (definition().input != StreamDefinition::Input::readings || std::exchange(is_clock_paused_, true))
     return;
-  }
-  has_submitted_pause_ = false;
+  sequencer_.submit({Tick{now_ns(), Tick::Kind::paused}}, {});
+}
+
+void Stream::submit_tick() {
+  const bool has_stood_still = now_ns() - last_tick_ns_ > 3 * ns_per_second;
+  last_tick_ns_ = now_ns();
+  if (definition().input != StreamDefinition::Input::readings || is_winding_down_) return;
+  // Senders that wait for their acknowledgements are held back by a slow disk too.
+  if (has_stood_still || is_holding_back() ||
+      sequencer_.journal().has_waited_since(Clock::now() - std::chrono::seconds(1)))
+    return pause_clock();
   // With no row waiting, the clock is needed only to notice silence, and once a minute will do.
   constexpr std::uint64_t ticks_per_minute = 60;
   const AssemblyStatus& assembly = work().assembly;
   const bool may_fall_silent =
       ticks_ % ticks_per_minute == 0 && !std::ranges::all_of(assembly.sources, &SourceStatus::is_gone);
-  if (assembly.waiting_readings > 0 || may_fall_silent) submit({Tick{now_ns()}});
+  if (is_clock_paused_ || assembly.waiting_readings > 0 || may_fall_silent) submit({Tick{now_ns()}});
 }
 
 void Stream::wind_down() {
@@ -153,7 +165,8 @@ void Stream::count_late(const AssemblyStatus& before, const AssemblyStatus& now,
       count_unused(source.name, std::string(lateness_names[reason]), source.late[reason] - had);
       if (is_news && had == 0)
         warn_throttled(fmt::format("stream {}: source {} sends readings that are in no row: {}", name_,
-                                   in_quotes(source.name), lateness_names[reason]));
+                                   in_quotes(source.name),
+                                   describe_lateness(source, static_cast<Lateness>(reason))));
     }
   }
   if (is_news) return;

@@ -54,6 +54,7 @@ class Stream {
   void take_report(const StreamWorker::Report& report);
   void report_storage();
   void submit_tick();
+  void pause_clock();
   void count_unused(const std::string& source, const std::string& reason, std::uint64_t count);
   void count_late(const AssemblyStatus& before, const AssemblyStatus& now, bool is_news);
   bool is_holding_back() const {
@@ -77,7 +78,8 @@ class Stream {
   std::uint64_t levels_chained_at_trim_ = 0;
   std::uint64_t ticks_ = 0;
   bool is_winding_down_ = false;
-  bool has_submitted_pause_ = false;
+  bool is_clock_paused_ = false;
+  std::int64_t last_tick_ns_ = now_ns();
   bool has_reported_disk_ = false;
 };
 

@@ -3,14 +3,37 @@
 #include <fmt/core.h>
 
 #include "daemon/base/throttled_log.h"
+#include "daemon/stream/announce.h"
 #include "proto/names.h"
 #include "proto/refusal.h"
 
 namespace mife {
+namespace {
+
+void rename(std::vector<std::string>& tags, const StreamSettings& settings) {
+  if (settings.rename.empty()) return;
+  for (std::string& tag : tags) {
+    std::string name = renamed(settings.rename, tag);
+    if (name.size() <= max_name_bytes) tag = std::move(name);
+  }
+}
+
+Writer::Connection with_new_names(Writer::Connection connection, const StreamSettings& settings) {
+  rename(connection.tags, settings);
+  std::set<std::string_view> names;
+  for (const std::string& tag : settings.rename.empty() ? std::span<std::string>() : connection.tags) {
+    if (!names.insert(tag).second)
+      throw ProtocolError(Refusal::misfit,
+                          "the stream's `rename` gives two of these tags the name " + in_quotes(tag));
+  }
+  return connection;
+}
+
+}  // namespace
 
 Writer::Writer(Registry& registry, const std::string& stream, Connection connection)
     : registry_(registry),
-      connection_(std::move(connection)),
+      connection_(with_new_names(std::move(connection), registry.settings().of_stream(stream))),
       stream_(registry.open(stream, connection_.tags)) {
   if (const Run& run = connection_.run; run.number != 0) {
     for (const Writer* other : stream_.writers_) {
@@ -33,6 +56,12 @@ Writer::~Writer() {
 
 std::span<const std::uint32_t> Writer::columns_for(Input input) {
   if (input_ == input) return columns_;
+  if (input == Input::readings) check_period();
+  if (input_ != Input::undecided) {
+    claim(input);
+    input_ = input;
+    return columns_;
+  }
   if (input == Input::rows && stream_.definition().input != Input::readings) check_whole_rows();
   claim(input);
   Catalogue::Match matched = match(connection_.tags);
@@ -71,6 +100,41 @@ void Writer::check_whole_rows() const {
     throw ProtocolError(Refusal::misfit, *refusal);
 }
 
+void Writer::check_period() const {
+  const auto set = stream_.definition().assembly.period;
+  const std::chrono::duration<double> period =
+      set.count() > 0 ? set : stream_.work().assembly.period.value_or(connection_.period);
+  if (connection_.period.count() == 0 || period == connection_.period) return;
+  throw ProtocolError(
+      Refusal::misfit,
+      fmt::format("the stream has a row for every {:g} s. Only its settings can change that period",
+                  period.count()));
+}
+
+void Writer::ask_outcome(const std::function<void(FlushOutcome)>& tell) {
+  const auto read = [tell, source = connection_.source](const StreamState& state) -> Task {
+    const std::vector<SourceStatus> sources = state.pipeline.assembler().status().sources;
+    const auto found = std::ranges::find(sources, source, &SourceStatus::name);
+    return [tell, outcome = found != sources.end() ? found->flushed : FlushOutcome()] { tell(outcome); };
+  };
+  stream_.ask({read, [tell](const std::string& /*failure*/) { tell({}); }},
+              Stream::When::after_what_is_acknowledged);
+}
+
+bool Writer::is_too_far_ahead(const std::string& source) const {
+  constexpr std::size_t bytes_per_reading = 20;
+  const AssemblyStatus& assembly = stream_.work().assembly;
+  return assembly.awaited && assembly.awaited != source &&
+         assembly.readings_ahead + (stream_.sequencer_.buffer().bytes() / bytes_per_reading) >
+             OpenRows::max_readings / 2;
+}
+
+std::optional<std::string> Writer::wrong_unit(std::int64_t time_ns) const {
+  const auto unit_ns = likely_unit_ns(time_ns, now_ns());
+  const bool is_in_1970 = stream_.work().assembly.newest_ns.value_or(INT64_MAX) < wrong_clock_ns;
+  return unit_ns && !is_in_1970 ? std::optional(describe_time_unit(*unit_ns)) : std::nullopt;
+}
+
 Catalogue::Match Writer::match(std::span<const std::string> names) {
   Catalogue::Match matched = stream_.catalogue_.match(names);
   if (!matched.added.names.empty()) stream_.submit({matched.added});
@@ -84,6 +148,7 @@ void Writer::write(Event event, std::uint64_t sequence, Sequencer::Replies repli
 void Writer::write(Decoded decoded, const std::function<void(const std::string&)>& durable) {
   Readings& readings = decoded.readings;
   if (readings.size() > 0) claim(Input::readings);
+  rename(decoded.names, registry_.settings().of_stream(stream_.name()));
   const Catalogue::Match matched = match(decoded.names);
   const std::string& refusal = matched.refusal;
   std::size_t kept = 0;

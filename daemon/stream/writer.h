@@ -18,7 +18,8 @@ class Writer {
     std::string source;
     Run run;
     std::vector<std::string> tags;
-    Task replaced;  // Called if a newer connection of the same run comes.
+    std::chrono::nanoseconds period;  // Between its readings, if it says.
+    Task replaced;                    // Called if a newer connection of the same run comes.
   };
 
   Writer(Registry& registry, const std::string& stream, Connection connection = {});
@@ -30,6 +31,10 @@ class Writer {
 
   // For a connection: claims the stream, and gives the column of each of its tags, or `no_column`.
   std::span<const std::uint32_t> columns_for(Input input);
+  // Whether its rows must come as readings, since others are being assembled.
+  bool assembles_rows() const { return stream_.definition().input == Input::readings; }
+  // Tells what became of its readings up to its last Flush, once all that is acknowledged has been applied.
+  void ask_outcome(const std::function<void(FlushOutcome)>& tell);
   void write(Event event, std::uint64_t sequence = 0, Sequencer::Replies replies = {});
   std::uint64_t last_sequence() const { return stream_.sequencer_.runs().last_sequence(connection_.run); }
   const Connection& connection() const { return connection_; }
@@ -42,6 +47,10 @@ class Writer {
   // A sender that cannot wait for `admitted` or `durable` asks this first. It gives the disk's problem, if
   // any.
   std::optional<std::string> holding_back() const;
+  // Whether this source is to wait for a slower one, or the open rows would outgrow their memory.
+  bool is_too_far_ahead(const std::string& source) const;
+  // Why a message with this as its newest time will be in no row, if that is its unit.
+  std::optional<std::string> wrong_unit(std::int64_t time_ns) const;
   void check_stream() const;  // Throws if it has failed.
   FrameGate& frame_gate() { return stream_.frame_gate_; }
 
@@ -54,6 +63,7 @@ class Writer {
   bool has_heard_from(const std::string& source) const;  // Or from one whose name goes on with a slash.
 
  private:
+  void check_period() const;
   Catalogue::Match match(std::span<const std::string> names);
   void check_whole_rows() const;
 

@@ -79,7 +79,7 @@ void LongTable::sort_by_time() {
 }
 
 bool LongTable::read(Readings& readings) {
-  readings = {.arrival_ns = INT64_MAX};  // No time in a file lies ahead.
+  readings = {.arrival_ns = RowAssembler::from_a_file};
   TableChunk chunk;
   if (!spool_->read(chunk)) return false;
   for (std::size_t row = 0; row < chunk.rows.size(); ++row) {
@@ -94,11 +94,13 @@ bool LongTable::read(Readings& readings) {
 
 void LongTable::assemble_more() {
   const RowAssembler::Sink sink{[this](RowBatch&& rows) { made_.push_back(std::move(rows)); },
-                                [this](const SourceStatus&, const OpenRows::Reading&, Lateness) {
-                                  ++facts_.status_words["a time decades from the others"];
+                                [this](const SourceStatus&, const OpenRows::Reading&, Lateness reason) {
+                                  ++facts_.status_words[reason == Lateness::superseded
+                                                            ? "a reading before another of its tag in one row"
+                                                            : "a time decades from the others"];
                                 }};
   if (read(unassembled_)) return assembler_.take(unassembled_, sink);
-  assembler_.flush(sink);
+  assembler_.take(Flush{}, sink);
   is_flushed_ = true;
   if (const auto period = assembler_.status().better_period) {
     report_(fmt::format("{}: most rows repeat the one before. Try --period {:g}s", name_,

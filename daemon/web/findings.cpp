@@ -22,8 +22,9 @@ double seconds(Clock::duration time) {
 }
 
 bool is_idle(const StreamStatus& stream) {
-  const auto patience =
-      stream.takes_readings ? std::max<Clock::duration>(1min, 3 * stream.assembly.period) : 1min;
+  const auto patience = stream.takes_readings
+                            ? std::max<Clock::duration>(1min, 3 * stream.work.assembly.period.value_or(1min))
+                            : 1min;
   return !stream.notes.last_input || Clock::now() - *stream.notes.last_input > patience;
 }
 
@@ -51,17 +52,52 @@ void find_input(const StreamStatus& stream, Findings& found) {
     found.push_back(
         {warning, "source_gone", "gone, so their tags are missing: " + some_of(gone, gone.size())});
   if (assembly.waiting_readings > 0) {
-    found.push_back({info, "waiting",
-                     fmt::format("{} readings wait up to {:g} s for their rows to close",
-                                 assembly.waiting_readings, seconds(stream.assembly.wait))});
+    const std::string until =
+        assembly.awaited ? fmt::format("for source {}, which is behind, or {:g} s if it does not catch up",
+                                       in_quotes(*assembly.awaited), seconds(stream.assembly.patience()))
+                         : fmt::format("up to {:g} s for their rows to close", seconds(stream.assembly.wait));
+    found.push_back({info, "waiting", fmt::format("{} readings wait {}", assembly.waiting_readings, until)});
   }
   if (assembly.better_period) found.push_back({warning, "period", describe_period(*assembly.better_period)});
+}
+
+void find_clocks(const StreamStatus& stream, Findings& found) {
+  constexpr std::size_t most = 5;
+  const std::size_t before = found.size();
+  for (const SourceStatus& source : stream.work.assembly.sources) {
+    const std::chrono::nanoseconds lead(source.lead_ns);
+    if (source.is_gone || found.size() >= before + most) continue;
+    if (source.unit_ns != 0) {
+      found.push_back({warning, "time_unit",
+                       fmt::format("source {} is in no row. {}", in_quotes(source.name),
+                                   describe_time_unit(source.unit_ns))});
+    } else if (source.is_late) {
+      found.push_back({warning, "source_late",
+                       fmt::format("source {} keeps missing its rows, so its tags are missing. Its clock is "
+                                   "behind or has stepped, or it lags by more than wait",
+                                   in_quotes(source.name))});
+    } else if (lead > std::max<Clock::duration>(5s, stream.work.assembly.period.value_or(0s))) {
+      found.push_back(
+          {warning, "clock_leads",
+           fmt::format("the clock of source {} is {:.0f} s ahead, so its values are in rows that much later",
+                       in_quotes(source.name), seconds(lead))});
+    }
+  }
+}
+
+std::string describe_mismatches(const RecentFit& fit) {
+  std::vector<std::string> pairs;
+  pairs.reserve(fit.mismatches.size());
+  for (const auto& [tag, nearest] : fit.mismatches)
+    pairs.push_back(fmt::format("{} (nearest: {})", in_quotes(tag), in_quotes(nearest)));
+  return fmt::format("{}. If they are the same tags, match them with `rename`", fmt::join(pairs, ", "));
 }
 
 void find_unused(const StreamStatus& stream, Findings& found) {
   static const std::map<std::string_view, std::string_view> causes{
       {"clock_ahead", "a clock is ahead by more than max_ahead"},
       {"clock_behind", "a clock is far behind"},
+      {"superseded", "a tag comes more than once in a period"},
       {"late", "readings come after their rows have closed"}};
   std::map<std::string_view, std::pair<std::uint64_t, std::vector<std::string>>> by_reason;
   for (const auto& [source, reasons] : stream.notes.unused) {
@@ -123,6 +159,10 @@ void find_fit(const RecentFit& fit, Findings& found) {
         {warning, "residual",
          fmt::format("the residual is {:.3g}, mostly from {}", fit.residual, fmt::join(parts, ", "))});
   }
+  if (!fit.mismatches.empty() && !fit.lacks_all_tags)
+    found.push_back(
+        {warning, "tag_names",
+         "tags of the model have no values, and others have like names: " + describe_mismatches(fit)});
   if (fit.stale_count > 0) {
     found.push_back({warning, "stale_tags",
                      fmt::format("stale, with no value or no change in the last {} rows: {}", fit.rows,
@@ -138,6 +178,10 @@ Findings faults_of(const StreamStatus& stream) {
   if (stream.is_stuck)
     found.push_back(
         {error, "stuck", "stuck: its worker or its disk has made no progress for longer than stuck_after"});
+  if (stream.fit.lacks_all_tags)
+    found.push_back({error, "wrong_tags",
+                     "none of the model's tags has a value, so the vectors say nothing: " +
+                         describe_mismatches(stream.fit)});
   if (!stream.disk_problem.empty()) found.push_back({error, "disk", stream.disk_problem});
   for (const auto& [name, notes] : stream.notes.subscription_notes) {
     if (notes.is_our_fault)
@@ -152,7 +196,7 @@ Findings findings_of(const StreamStatus& stream) {
   Findings found = faults_of(stream);
   for (const std::string& damage : stream.notes.damage) found.push_back({warning, "damage", damage});
   if (stream.tags == 0 && !stream.failure.empty()) return found;
-  for (const auto find : {find_input, find_unused, find_flow, find_model}) find(stream, found);
+  for (const auto find : {find_input, find_clocks, find_unused, find_flow, find_model}) find(stream, found);
   find_fit(stream.fit, found);
   std::ranges::stable_sort(found, std::greater(), &Finding::level);
   return found;

@@ -35,6 +35,23 @@ Json json_of(const UnusedCounts& counts) {
   return json;
 }
 
+Json json_seconds(std::optional<std::chrono::nanoseconds> time) {
+  return time ? Json(std::chrono::duration<double>(*time).count()) : Json();
+}
+
+// The outcomes add up to the readings.
+Json json_of(const SourceStatus& source) {
+  Json outcomes{{"in_rows", source.in_rows()},
+                {"waiting", source.waiting},
+                {"repeated", source.repeated},
+                {"carried", source.carried},
+                {"thinned", source.thinned}};
+  for (std::size_t reason = 0; reason < lateness_names.size(); ++reason)
+    outcomes[std::string(lateness_names[reason])] = source.late[reason];
+  return {{"name", source.name},  {"gone", source.is_gone}, {"readings", source.readings},
+          {"outcomes", outcomes}, {"late", source.is_late}, {"polls", source.poll_ns > 0}};
+}
+
 Json model_of(const StreamStatus& stream) {
   const ModelStatus& model = stream.work.model;
   return {{"method", name_of(stream.settings.method)},
@@ -53,8 +70,7 @@ Json model_of(const StreamStatus& stream) {
 Json json_of(const StreamStatus& stream) {
   const AssemblyStatus& assembly = stream.work.assembly;
   Json sources = Json::array();
-  for (const SourceStatus& source : assembly.sources)
-    sources.push_back({{"name", source.name}, {"gone", source.is_gone}, {"readings", source.readings}});
+  for (const SourceStatus& source : assembly.sources) sources.push_back(json_of(source));
   return {{"name", stream.name},
           {"state", state_of(stream)},
           {"findings", json_of(findings_of(stream))},
@@ -73,9 +89,8 @@ Json json_of(const StreamStatus& stream) {
           {"mqtt", stream.notes.subscriptions},
           {"unused", json_of(stream.notes.unused)},
           {"waiting_readings", assembly.waiting_readings},
-          {"suggested_period_s", assembly.better_period
-                                     ? Json(std::chrono::duration<double>(*assembly.better_period).count())
-                                     : Json()},
+          {"period_s", json_seconds(stream.takes_readings ? assembly.period : std::nullopt)},
+          {"suggested_period_s", json_seconds(assembly.better_period)},
           {"buffer",
            {{"levels", stream.levels},
             {"max_levels", stream.buffer.max_levels},

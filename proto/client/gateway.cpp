@@ -11,12 +11,13 @@ namespace mife {
 using namespace std::chrono_literals;
 
 Gateway::Gateway(Remote remote, const std::string& stream, const std::string& source,
-                 const std::vector<std::string>& tags, Patience patience)
+                 const std::vector<std::string>& tags, Patience patience, std::chrono::nanoseconds period)
     : remote_(std::move(remote)), patience_(std::move(patience)) {
   v1::IngestRequest request;
   v1::Hello& hello = *request.mutable_hello();
   hello.set_stream(stream);
   hello.set_source(source);
+  hello.set_period_ns(period.count());
   hello.set_token(remote_.token);
   hello.mutable_tags()->Add(tags.begin(), tags.end());
   std::random_device entropy;
@@ -45,6 +46,14 @@ void Gateway::flush() {
   v1::IngestRequest request;
   request.mutable_flush();
   send(request);
+}
+
+Gateway::Outcome Gateway::finish() {
+  v1::IngestRequest request;
+  request.mutable_flush()->set_asks_outcome(true);
+  send(request);
+  wait_for_acknowledgements();
+  return outcome_;
 }
 
 void Gateway::send(v1::IngestRequest& request) {
@@ -105,6 +114,7 @@ bool Gateway::take_reply(std::chrono::milliseconds patience) {
         "the daemon no longer knows the rows that it had acknowledged. Its state was removed, or its journal "
         "is off");
   }
+  outcome_ = {reply.ack().used_readings(), reply.ack().late_readings()};
   acknowledge(reply.has_welcome() ? reply.welcome().last_sequence() : reply.ack().sequence());
   return true;
 }

@@ -20,7 +20,7 @@ class IngestRequest;
 class Gateway {
  public:
   Gateway(Remote remote, const std::string& stream, const std::string& source,
-          const std::vector<std::string>& tags, Patience patience = {});
+          const std::vector<std::string>& tags, Patience patience = {}, std::chrono::nanoseconds period = {});
 
   // Row after row, in one frame. With no times, the rows get their arrival time.
   void send_rows(std::span<const double> values, std::span<const std::int64_t> time_ns = {});
@@ -30,6 +30,13 @@ class Gateway {
                      std::span<const double> values);
 
   void flush();
+
+  // Flushes, and waits to hear what became of the readings since the last flush.
+  struct Outcome {
+    std::uint64_t used_readings = 0;
+    std::uint64_t late_readings = 0;
+  };
+  Outcome finish();
   void wait_for_acknowledgements() { exchange(0); }
 
  private:
@@ -45,6 +52,7 @@ class Gateway {
   std::unique_ptr<Connection> connection_;
   std::deque<std::string> unacknowledged_;  // The frames after `acknowledged_`.
   std::size_t unacknowledged_bytes_ = 0;
+  Outcome outcome_;
   std::uint64_t acknowledged_ = 0;
   std::uint64_t written_ = 0;  // To this connection.
   std::chrono::steady_clock::time_point last_news_;

@@ -53,6 +53,7 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
     gateway = Gateway(daemon, "readings", names(6)).readings(readings[:30]).flush().readings([(0, START_NS, 7)])
     gateway.readings(readings[30:]).acknowledged().close()
     eventually(lambda: daemon.status("readings")["sources"][0]["gone"])
+    Gateway(daemon, "unpaced", names(6)).readings(readings[:6]).flush().acknowledged().close()
     (tmp_path / "model").write_bytes(daemon.get_bytes("/api/v1/streams/mi/model"))
     Gateway(daemon, "rates", names(6)).rows(ROWS[:60]).acknowledged().close()
     daemon.model("use", "rates", tmp_path / "model")

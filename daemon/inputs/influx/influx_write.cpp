@@ -44,12 +44,15 @@ void write(const HttpRequest& request, const std::string& name, Registry& regist
   if (const auto problem = writer.holding_back())
     return respond(failure(503, "the stream is full, so try again. " + *problem));
   const std::int64_t unit_ns = unit_of(request);
+  const std::string source = request.parameter("source", request.peer_host).substr(0, max_name_bytes);
+  if (writer.is_too_far_ahead(source))
+    return respond(failure(503, "the stream waits for a source that is behind, so try again"));
   const bool is_packed = request.encoding == "gzip" || request.encoding == "deflate";
   if (!is_packed && !request.encoding.empty() && request.encoding != "identity")
     return respond(failure(415, "the only encoding taken is gzip"));
   const std::string unpacked = is_packed ? inflated(request.body) : "";
   Decoded decoded = decode_line_protocol(is_packed ? unpacked : request.body, unit_ns, now_ns());
-  decoded.readings.source = request.parameter("source", request.peer_host).substr(0, max_name_bytes);
+  decoded.readings.source = source;
   decoded.readings.is_connectionless = true;
 
   std::vector<std::string> faults = decoded.faults;
@@ -59,6 +62,9 @@ void write(const HttpRequest& request, const std::string& name, Registry& regist
     return respond(
         failure(400, fmt::format("unable to parse, so nothing is written: {}", fmt::join(faults, "; "))));
   writer.leave_out_hosts(decoded);
+  const std::vector<std::int64_t>& times = decoded.readings.time_ns;
+  if (const auto problem = writer.wrong_unit(times.empty() ? 0 : std::ranges::max(times)))
+    faults.push_back(*problem);
   writer.write(std::move(decoded), [respond, faults](const std::string& refusal) {
     std::vector<std::string> all = faults;
     if (!refusal.empty()) all.push_back("new tags are refused: " + refusal);

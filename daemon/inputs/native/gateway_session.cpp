@@ -63,6 +63,8 @@ class GatewaySession : public StreamSession {
 
     for (auto bytes = co_await read_message(); bytes; bytes = co_await read_message()) {
       cancel_deadline();
+      while (writer_->is_too_far_ahead(writer_->connection().source) && !has_stopped_reading())
+        co_await admitted_.wait(5ms);
       submit(*bytes);
       while (submitting_) co_await admitted_.wait();
       pass_.reset();
@@ -107,6 +109,8 @@ class GatewaySession : public StreamSession {
 
   // Returns the Welcome.
   std::string greet(const v1::Hello& hello, std::vector<std::string> tags) {
+    if (hello.period_ns() != 0 && (hello.period_ns() < 1'000'000 || hello.period_ns() > wrong_clock_ns))
+      throw ProtocolError("Hello.period_ns must be from a millisecond to 20 years");
     const auto replaced = [this] {
       // In a cluster, a greeting that its gateway gave up on can come last. With no Error, the gateway
       // returns.
@@ -119,6 +123,7 @@ class GatewaySession : public StreamSession {
         Writer::Connection{hello.source().empty() ? hello.relayed_for() : hello.source(),
                            {hello.source(), hello.run()},
                            std::move(tags),
+                           std::chrono::nanoseconds(hello.period_ns()),
                            replaced});
     v1::IngestReply reply;
     reply.mutable_welcome()->set_last_sequence(writer_->last_sequence());
@@ -129,16 +134,19 @@ class GatewaySession : public StreamSession {
   Event event_of(const v1::IngestRequest& message) {
     if (message.sequence() != 0 && writer_->connection().run.number == 0)
       throw ProtocolError("a sequence number needs Hello.run to be set");
-    if (message.has_rows())
+    if (message.has_rows() && (message.rows().time_ns().empty() || !writer_->assembles_rows()))
       return decode_rows(message.rows(), writer_->columns_for(Writer::Input::rows), now_ns());
-    if (message.has_readings()) {
-      Readings readings = decode_readings(message.readings(), writer_->columns_for(Writer::Input::readings));
-      writer_->count_not_chosen(message.readings().tag_size() - readings.size());
+    if (message.has_rows() || message.has_readings()) {
+      const auto columns = writer_->columns_for(Writer::Input::readings);
+      Readings readings = message.has_rows() ? readings_in(decode_rows(message.rows(), columns, 0), columns)
+                                             : decode_readings(message.readings(), columns);
+      if (message.has_readings()) writer_->count_not_chosen(message.readings().tag_size() - readings.size());
       readings.source = writer_->connection().source;
+      readings.period = writer_->connection().period;
       readings.arrival_ns = now_ns();
       return readings;
     }
-    if (message.has_flush()) return Flush{};
+    if (message.has_flush()) return Flush{writer_->connection().source};
     if (message.has_hello()) throw ProtocolError("a connection takes only one Hello");
     throw ProtocolError("malformed request: it is empty, or of a kind that this version does not know");
   }
@@ -154,11 +162,17 @@ class GatewaySession : public StreamSession {
       submitting_ = false;
       admitted_.notify();
     };
-    const auto durable = [this, alive = weak_from_this(), sequence = message.sequence()] {
+    const auto acknowledge = [this, alive = weak_from_this(),
+                              sequence = message.sequence()](std::optional<FlushOutcome> outcome) {
       if (alive.expired()) return;
       --unsynced_;
       ack_due_ = std::max(ack_due_, sequence);
+      if (outcome) outcome_ = outcome;
       reply_due_.notify();
+    };
+    const auto durable = [this, alive = weak_from_this(), acknowledge,
+                          asks = message.flush().asks_outcome()] {
+      asks && !alive.expired() && writer_ ? writer_->ask_outcome(acknowledge) : acknowledge({});
     };
     submitting_ = true;
     ++unsynced_;
@@ -167,7 +181,6 @@ class GatewaySession : public StreamSession {
 
   awaitable<void> send_replies(std::string welcome) {
     if (!welcome.empty()) co_await write(std::move(welcome));
-    v1::IngestReply reply;
     while (ack_due_ != 0 || !finished_reading_ || unsynced_ > 0) {
       if (ack_due_ == 0) {
         // What the disk does not take in time is left to the source's next connection.
@@ -175,6 +188,11 @@ class GatewaySession : public StreamSession {
         const bool has_news = co_await reply_due_.wait(was_finished ? last_sync_patience : 1h);
         if (was_finished && !has_news) break;
         continue;
+      }
+      v1::IngestReply reply;
+      if (const auto outcome = std::exchange(outcome_, std::nullopt)) {
+        reply.mutable_ack()->set_used_readings(outcome->used);
+        reply.mutable_ack()->set_late_readings(outcome->late);
       }
       reply.mutable_ack()->set_sequence(std::exchange(ack_due_, 0));
       co_await write(frame_of(reply));
@@ -191,6 +209,7 @@ class GatewaySession : public StreamSession {
   Signal reply_due_{socket().get_executor()};
   std::unique_ptr<FrameGate::Pass> pass_;
   std::uint64_t ack_due_ = 0;
+  std::optional<FlushOutcome> outcome_;
   std::size_t unsynced_ = 0;
   bool submitting_ = false;
   bool was_released_ = false;

@@ -67,6 +67,17 @@ RowBatch decode_rows(const v1::Rows& rows, std::span<const std::uint32_t> column
   return batch;
 }
 
+Readings readings_in(const RowBatch& timed_rows, std::span<const std::uint32_t> columns) {
+  Readings readings;
+  for (std::size_t row = 0; row < timed_rows.size(); ++row) {
+    for (const std::uint32_t column : columns) {
+      if (column != no_column)
+        readings.add(column, timed_rows.time_ns[row], timed_rows.view().at(row, column));
+    }
+  }
+  return readings;
+}
+
 Readings decode_readings(const v1::Readings& readings, std::span<const std::uint32_t> columns) {
   const int count = readings.tag_size();
   if (readings.time_ns_size() != count || readings.value_size() != count) {

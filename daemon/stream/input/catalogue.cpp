@@ -35,13 +35,14 @@ void Catalogue::reserve() {
 
 void Catalogue::claim(StreamDefinition::Input input) {
   using Input = StreamDefinition::Input;
-  if (definition_.input == Input::undecided) definition_.input = input;
+  if (definition_.input == Input::undecided || (input == Input::readings && definition_.has_timed_rows))
+    definition_.input = input;
   if (definition_.input == input) return;
-  throw ProtocolError(
-      Refusal::misfit,
-      input == Input::rows
-          ? "this stream is made from single Readings, and takes no Rows. Use another stream"
-          : "this stream is made from whole Rows, and takes no single Readings. Use another stream");
+  throw ProtocolError(Refusal::misfit, input == Input::rows
+                                           ? "this stream is made from single Readings, and takes only Rows "
+                                             "that have times. Give them times, or use another stream"
+                                           : "this stream is made from whole Rows without times, and takes "
+                                             "no single Readings. Use another stream");
 }
 
 bool Catalogue::is_chosen(const std::string& tag) const {

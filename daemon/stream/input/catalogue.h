@@ -34,8 +34,9 @@ class Catalogue {
   void redefine(StreamDefinition definition);
   void choose(std::vector<std::string> chosen);
 
-  // Throws ProtocolError if the stream takes the other kind.
+  // Throws ProtocolError if the stream takes the other kind. Readings may follow rows that have times.
   void claim(StreamDefinition::Input input);
+  void note(const RowBatch& rows) { definition_.take(rows); }
 
   bool is_chosen(const std::string& tag) const;
   Match match(std::span<const std::string> names);

@@ -128,6 +128,8 @@ class Recovery {
         sizeof(double) * (takes_rows ? state.pipeline.definition().columns.size() + 1 : 1);
     lose_events_up_to(journal.end());
     lose_rows_up_to(state.pipeline.windows().rows_in() + (hole_bytes / row_bytes), "up to ");
+    // Rows that were published had been closed, whatever this replay makes of the time.
+    state.pipeline.close_rows_up_to(vectors.end(), state.sink(results_));
     lose_rows_up_to(vectors.end(), "");
     state.late_records = std::max(state.late_records, start_.store.late->end());
     report("the journal", damage);

@@ -36,7 +36,7 @@ class Assembly : public testing::Test {
     assembler_.take(readings, sink_);
   }
   void tick(double now) { assembler_.take(Tick{ns(now)}, sink_); }
-  void flush() { assembler_.flush(sink_); }
+  void flush() { assembler_.take(Flush{}, sink_); }
 
   // Tag 0 takes its own time as its value, and is sent on time.
   void run(int from, int to, double clock_offset = 0) {
@@ -64,6 +64,7 @@ class Assembly : public testing::Test {
 };
 
 TEST_F(Assembly, EachTagHoldsItsLastValueWhateverTheOrderAndDelayWithinTheWait) {
+  assembler_ = RowAssembler(2, {.period = 1s});
   Random random(1);
   std::multimap<double, Change> by_arrival;
   std::map<double, std::vector<double>> expected;
@@ -182,7 +183,8 @@ TEST_F(Assembly, WhatIsTooLateIsCountedAndKeptAndNeverOverwritesANewerValue) {
   EXPECT_THAT(rows_[5140], ElementsAre(4999, 7));
 }
 
-TEST_F(Assembly, SlowScansGiveRepeatedRowsAndASuggestedPeriod) {
+TEST_F(Assembly, SlowScansUnderAShortPeriodGiveRepeatedRowsAndASuggestedOne) {
+  assembler_ = RowAssembler(2, {.period = 1s});
   for (int now = 0; now <= 1800; now += 60) run(now, now + 1);
   flush();
   EXPECT_THAT(times_, SizeIs(1801));
@@ -190,6 +192,7 @@ TEST_F(Assembly, SlowScansGiveRepeatedRowsAndASuggestedPeriod) {
 }
 
 TEST_F(Assembly, BadQualityMakesThatTagAloneMissingUntilItsNextGoodValue) {
+  assembler_ = RowAssembler(2, {.period = 1s});
   send("a", 9, {{0, 0, 1}, {1, 0, 2}, {1, 1, missing}, {1, 3, 4}});
   flush();
   EXPECT_THAT(rows_[2], ElementsAre(1, IsNan()));
@@ -238,6 +241,173 @@ TEST_F(Assembly, TimeInWhichSendersCouldNotSendClosesNoRow) {
   send("b", 501, {{1, 5, 7}});
   flush();
   EXPECT_THAT(rows_[5], ElementsAre(5, 7));
+}
+
+TEST_F(Assembly, ScansAtAnyPaceGiveARowEachWithNoSetting) {
+  for (const double pace : {0.01, 0.25, 7.0, 300.0, 600.0, 3600.0, day}) {
+    assembler_ = RowAssembler(2, {});
+    times_.clear();
+    Random random(1);
+    for (int scan = 0; scan < 600; ++scan) {
+      const double time = (scan + 0.3 + (0.1 * random.uniform())) * pace;
+      send("a", time, {{0, time, 1.0 * scan}, {1, time, -1.0 * scan}});
+      tick(time + std::min(pace / 2, 20.0));
+    }
+    EXPECT_GE(times_.size(), pace > 60 ? 599 : 0) << "a slow scan's vector does not wait for the next scan";
+    flush();
+    EXPECT_THAT(times_, SizeIs(600)) << pace;
+    EXPECT_EQ(assembler_.status().period, std::chrono::nanoseconds(std::llround(pace * 1e9)));
+    EXPECT_EQ(assembler_.status().sources[0].in_rows(), 1200);
+  }
+}
+
+TEST_F(Assembly, TheFirstScanIsARowHoweverFarTheNextIs) {
+  assembler_ = RowAssembler(2, {.period = 1s});
+  send("a", 1200, {{0, 0, 1}, {1, 0, 2}, {0, 600, 3}, {1, 600, 4}, {0, 1200, 5}, {1, 1200, 6}});
+  flush();
+  EXPECT_THAT(times_, ElementsAre(0, 600, 1200));
+}
+
+TEST_F(Assembly, AutoKeepsThePeriodThatAStreamHas) {
+  assembler_ = RowAssembler(2, {.period = 2s});
+  assembler_.retune({});
+  run(0, 50);
+  EXPECT_EQ(assembler_.status().period, 2s);
+}
+
+TEST_F(Assembly, AReadingThatALaterOneReplacesIsCountedAndKeptUnlessThePeriodWasSet) {
+  for (const bool is_set : {false, true}) {
+    assembler_ = RowAssembler(2, {.period = is_set ? 1s : 0s});
+    run(0, 20);
+    send("a", 20.9, {{0, 20.6, 8}, {0, 20.1, 7}, {0, 20.6, 8}});
+    flush();
+    const SourceStatus source = assembler_.status().sources[0];
+    EXPECT_EQ(rows_[20][0], 8);
+    EXPECT_EQ(source.in_rows(), 21);
+    EXPECT_EQ(source.repeated, 1);
+    EXPECT_EQ(is_set ? source.thinned : counted(0, Lateness::superseded), 1);
+    EXPECT_THAT(exported_, ElementsAre(7));
+  }
+}
+
+TEST_F(Assembly, AfterARestartAnHoursBacklogsMayComeFiveMinutesApart) {
+  const auto both = [&](const char* source, std::uint32_t tag, double now, int from, int to) {
+    std::vector<Change> changes;
+    for (int time = from; time < to; ++time) changes.push_back({tag, 1.0 * time, 1.0 * time});
+    send(source, now, changes);
+  };
+  both("a", 0, 9, 0, 10);
+  both("b", 1, 9, 0, 10);
+  assembler_.take(Tick{ns(3600), Tick::Kind::restarted}, sink_);
+  both("a", 0, 3600, 10, 3600);
+  for (int now = 3600; now < 3900; ++now) tick(now), run(now, now + 1);
+  both("b", 1, 3900, 10, 3900);
+  tick(3920);
+  EXPECT_THAT(times_, SizeIs(3900));
+  for (const auto& [time, row] : rows_) ASSERT_THAT(row, ElementsAre(time, time));
+}
+
+TEST_F(Assembly, RowsWaitForASourceThatNeverReturnsOnlyOnce) {
+  send("b", 0, {{1, 0, 7}});
+  run(0, 10);
+  assembler_.take(Tick{ns(10), Tick::Kind::restarted}, sink_);
+  for (int now = 10; now < 400; ++now) {
+    tick(now), run(now, now + 1);
+    if (now == 300) {
+      EXPECT_EQ(assembler_.status().awaited, "b");
+    }
+  }
+  EXPECT_THAT(times_, SizeIs(384));
+  EXPECT_THAT(rows_[100], ElementsAre(100, IsNan()));
+}
+
+TEST_F(Assembly, ASourceThatIsAlwaysLateOrHasSteppedBackIsInNoCurrentRow) {
+  for (const int from : {0, 50}) {
+    assembler_ = RowAssembler(2, {});
+    run(-100, 0);
+    for (int now = 0; now < 200; ++now) {
+      run(now, now + 1);
+      send("b", now, {{1, now < from ? now : now - (from == 0 ? 600.0 : 3600.0), 1.0 * now}});
+    }
+    flush();
+    for (int time = -100; time < 200; ++time)
+      ASSERT_EQ(std::isnan(rows_[time][1]), time < 0 || time >= from) << time;
+    EXPECT_EQ(counted(1, Lateness::late), 200 - from);
+    EXPECT_TRUE(assembler_.status().sources[1].is_late);
+    EXPECT_EQ(assembler_.status().clock_steps, 0);
+  }
+}
+
+TEST_F(Assembly, ALateDeviceBehindATimelySourceIsInNoCurrentRow) {
+  run(-100, 0);
+  for (int now = 0; now < 100; ++now)
+    send("a", now, {{0, 1.0 * now, 1.0 * now}, {1, now - 600.0, 1.0 * now}});
+  flush();
+  for (int time = 0; time < 100; ++time) ASSERT_THAT(rows_[time], ElementsAre(time, IsNan()));
+}
+
+TEST_F(Assembly, AfterOneLateChangeAQuietSourceCountsAgain) {
+  send("b", 0, {{1, 0, 7}});
+  run(0, 100);
+  send("b", 100, {{1, 70, 8}});
+  run(100, 200);
+  EXPECT_THAT(rows_[90][1], IsNan());
+  EXPECT_EQ(rows_[101][1], 8);
+}
+
+TEST_F(Assembly, SecondsSentAsNanosecondsMakeNoRowAndAreToldAtOnce) {
+  Readings readings{"a", true, ns(0)};
+  readings.add(0, start_ns / second, 1);
+  assembler_.take(readings, sink_);
+  EXPECT_EQ(assembler_.status().sources[0].unit_ns, second);
+  EXPECT_EQ(counted(0, Lateness::clock_behind), 1);
+  flush();
+  EXPECT_THAT(times_, SizeIs(0));
+}
+
+TEST_F(Assembly, ATagThatAPollingSourceLeavesOutIsMissingUntilItIsBack) {
+  for (int now = 0; now < 600; now += 10) {
+    send("telegraf", now, {{0, 1.0 * now, 5}});
+    if (now < 200 || now >= 400) send("telegraf", now, {{1, 1.0 * now, 1.0 * now}});
+  }
+  flush();
+  for (int time = 0; time < 600; time += 10)
+    ASSERT_EQ(std::isnan(rows_[time][1]), time >= 200 && time < 400) << time;
+}
+
+TEST_F(Assembly, ASlowTagOfAPollingSourceHoldsBetweenItsScans) {
+  for (int now = 0; now < 600; ++now) {
+    send("telegraf", now, {{0, 1.0 * now, 5}});
+    if (now % 60 == 0) send("telegraf", now, {{1, 1.0 * now, 1.0 * now}});
+  }
+  flush();
+  for (int time = 0; time < 600; ++time) ASSERT_EQ(rows_[time][1], time - (time % 60));
+}
+
+TEST_F(Assembly, StoredAndRetainedReadingsSayNothingAboutNow) {
+  send("b", 0, {{1, 0, 7}});
+  run(0, 100);
+  for (const auto& [kind, time] :
+       {std::pair(Readings::Kind::historical, 20.0), {Readings::Kind::retained, 100.0}}) {
+    Readings readings{.source = "b", .arrival_ns = ns(100), .kind = kind};
+    readings.add(1, ns(time), 99);
+    assembler_.take(readings, sink_);
+  }
+  run(100, 130);
+  flush();
+  for (const auto& [time, row] : rows_) ASSERT_EQ(row[1], 7) << time;
+  EXPECT_EQ(counted(0, Lateness::late), 1);
+  EXPECT_EQ(assembler_.status().sources[0].repeated, 1);
+}
+
+TEST_F(Assembly, AFlushLeavesOpenTheRowsAfterItsSourcesOwn) {
+  run(0, 10);
+  send("file", 10, {{1, 5, 1}});
+  assembler_.take(Flush{"file"}, sink_);
+  EXPECT_THAT(times_, SizeIs(6));
+  send("b", 10, {{1, 8, 2}});
+  flush();
+  EXPECT_THAT(rows_[8], ElementsAre(8, 2));
 }
 
 }  // namespace
