@@ -32,7 +32,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const char* topic : {"spBv1.0/g/NDATA/n", "spBv1.0/g/DBIRTH/n/d", "spBv1.0/g/NDEATH/n"})
     assemble(sparkplug.decode(topic, input.substr(size / 2), now_ns).decoded);
   sparkplug.decode(input, "", now_ns);
-  assembler.flush(sink);
+  assembler.take(mife::Flush{}, sink);
   assembler.status();
   return 0;
 }
