@@ -77,7 +77,8 @@ void RowAssembler::take(const Tick& tick, const Sink& sink) {
 
 void RowAssembler::take(const Flush& flush, const Sink& sink) {
   const std::int64_t newest_ns = flush.source.empty() ? INT64_MAX : sources_.begin_flush(flush.source);
-  close_rows([&](const OpenRows::Row& row) { return row.start_ns <= newest_ns; }, sink);
+  close_rows([&](const OpenRows::Row& row) { return row.start_ns <= newest_ns && give_up_waiting(row); },
+             sink);
   sources_.end_flush(flush.source);
 }
 

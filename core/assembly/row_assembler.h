@@ -66,6 +66,7 @@ class RowAssembler {
   void close_rows(const std::function<bool(const OpenRows::Row&)>& may_close, const Sink& sink);
   void close_due_rows(const Sink& sink);
   bool is_due(const OpenRows::Row& row);
+  bool give_up_waiting(const OpenRows::Row& row);  // Always true.
   bool is_overdue(const OpenRows::Row& row);
   bool is_quiet(const OpenRows::Row& row) const;
   bool holds_every_tag(const OpenRows::Row& row) const;

@@ -32,15 +32,17 @@ bool RowAssembler::close_one_row(const Sink& sink) {
 }
 
 bool RowAssembler::is_due(const OpenRows::Row& row) {
-  if (open_.load() > 2 * OpenRows::max_readings || is_overdue(row)) {
-    sources_.stop_awaiting(row.start_ns,
-                           std::max(row.first_arrival, sources_.last_gain()) + settings_.wait.count());
-    return true;
-  }
+  if (open_.load() > 2 * OpenRows::max_readings || is_overdue(row)) return give_up_waiting(row);
   if (open_.load() > OpenRows::max_readings &&
       !sources_.awaits_any(row.start_ns + period_ns_, row.is_backlog))
     return true;
   return is_quiet(row) && !sources_.awaits_any(row.start_ns, row.is_backlog);
+}
+
+bool RowAssembler::give_up_waiting(const OpenRows::Row& row) {
+  sources_.stop_awaiting(row.start_ns,
+                         std::max(row.first_arrival, sources_.last_gain()) + settings_.wait.count());
+  return true;
 }
 
 // Rows close in order, so a source that lags keeps those ahead of it open. Unless it is catching up, that has

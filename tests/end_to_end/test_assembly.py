@@ -7,10 +7,12 @@ import time
 import urllib.error
 
 import numpy as np
+import paho.mqtt.publish
 import pandas as pd
 import pytest
 
 from harness import eventually, plant, run, save, shared, table_of
+from test_gateways import subscribed, subscription
 from wire import Consumer, Gateway, frame, names, pb
 
 START_S = 1_767_225_600
@@ -195,3 +197,16 @@ def test_clocks_that_lead_lag_or_count_seconds_are_named(serve):
         daemon.post("/write?db=s&precision=s&source=slow", f"slow v={step} {now - 600 + step}")
     assert '"slow"' in eventually(lambda: daemon.findings("s").get("source_late"))
     assert '"early" is 1' in daemon.findings("s")["clock_leads"]
+
+
+def test_a_retained_value_does_not_come_back_and_queued_numbers_are_counted_and_kept(serve, broker):
+    paho.mqtt.publish.single("s/t", "1", 1, True, "127.0.0.1", broker.port)
+    daemon = serve("defaults: {period: 1h, wait: 0s}\nmqtt:\n" + subscription("s", broker, "number"))
+    subscribed(daemon, "s")
+    daemon.restart(between=lambda: broker.publish([("s/t", str(value)) for value in range(2, 7)]))
+    eventually(lambda: outcomes(daemon).get("s") == {"waiting": 6, "repeated": 1})
+    Gateway(daemon, "s", ["s/t"]).flush().acknowledged()
+    eventually(lambda: outcomes(daemon)["s"].get("superseded", 0) >= 4 and "waiting" not in outcomes(daemon)["s"])
+    assert pb.Sample.FromString(daemon.get_bytes("/api/v1/streams/s/sample")).values[-1] == 6
+    late = table_of(run("late", "--stream", "s", "--from", daemon.http).stdout)
+    assert set(late.reason) == {"superseded"} and len(late) == outcomes(daemon)["s"]["superseded"]
