@@ -33,7 +33,8 @@ def shared(name):
 
 
 def run(*arguments, status=0, **options):
-    done = subprocess.run([MIFE, *map(str, arguments)], capture_output=True, text=True, timeout=10 * PATIENCE_S, **options)
+    done = subprocess.run([MIFE, *map(str, arguments)], capture_output=True, text=True, timeout=10 * PATIENCE_S,
+                          **options)
     assert done.returncode == status, done.stderr
     return done
 
