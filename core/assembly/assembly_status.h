@@ -39,10 +39,11 @@ struct FlushOutcome {
 struct SourceStatus {
   std::string name;
   bool is_gone = false;
-  bool is_late = false;      // Its messages keep missing their rows, so its tags are missing.
-  std::int64_t lead_ns = 0;  // Of its latest times over their arrival.
-  std::int64_t unit_ns = 0;  // What its times seem to count, if they only make sense in a larger unit.
-  std::int64_t poll_ns = 0;  // At which it repeats unchanged values, if it does.
+  bool has_finished = false;  // It has sent nothing since a flush, as at the end of a file.
+  bool is_late = false;       // Its messages keep missing their rows, so its tags are missing.
+  std::int64_t lead_ns = 0;   // Of its latest times over their arrival.
+  std::int64_t unit_ns = 0;   // What its times seem to count, if they only make sense in a larger unit.
+  std::int64_t poll_ns = 0;   // At which it repeats unchanged values, if it does.
   FlushOutcome flushed;
 
   // Each reading is in one of these, or else in a row.
@@ -61,6 +62,7 @@ struct SourceStatus {
   void store(Fields& field) {
     field(1, name)(2, is_gone)(3, readings)(4, late[0])(5, late[1])(6, late[2])(7, late[3])(8, repeated);
     field(9, carried)(10, thinned)(11, is_late)(12, lead_ns)(13, unit_ns)(14, poll_ns)(15, flushed);
+    field(16, has_finished);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -40,14 +41,16 @@ class OpenRows {
   Row& row_at(std::int64_t start_ns, std::int64_t elapsed, bool is_backlog);
   void count_added(std::size_t readings) { readings_ += readings; }
   Row take_oldest();
+  // Of the readings in the rows from this one on.
+  std::vector<Reading> take_those(std::int64_t start_ns, const std::function<bool(const Reading&)>& is_meant);
 
   bool empty() const { return rows_.empty(); }
   const Row& oldest() const { return rows_.begin()->second; }
+  const Row& newest() const { return rows_.rbegin()->second; }
   const std::map<std::int64_t, Row>& all() const { return rows_; }
   std::size_t readings() const { return readings_; }
-  std::size_t load() const {
-    return readings_ + (6 * rows_.size());
-  }  // With the rows' own memory, in readings.
+  // With the rows' own memory, in readings.
+  std::size_t load() const { return readings_ + (6 * rows_.size()); }
 
   void store(Fields& field) { field(1, readings_)(4, rows_); }
 

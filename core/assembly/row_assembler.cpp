@@ -18,6 +18,7 @@ void RowAssembler::take(const Readings& readings, const Sink& sink) {
   const bool is_retained = readings.kind == Readings::Kind::retained;
 
   Sources::Message message{.is_live = readings.kind == Readings::Kind::live};
+  if (message.is_live && has_timely) take_back_the_future(readings, source, newest_ns, sink);
   OpenRows::Row* row = nullptr;
   std::size_t added = 0;
   for (std::size_t i = 0; i < readings.size(); ++i) {
@@ -40,8 +41,7 @@ void RowAssembler::take(const Readings& readings, const Sink& sink) {
         message.oldest_ns = std::min(message.oldest_ns, reading.time_ns);
       }
       row->readings.push_back(reading);
-      last.arrival = LastValue::Arrival::timely;
-      last.late_ns = no_time;
+      last.note_timely(elapsed_);
       ++added;
     }
   }
@@ -77,13 +77,10 @@ void RowAssembler::take(const Tick& tick, const Sink& sink) {
 
 void RowAssembler::take(const Flush& flush, const Sink& sink) {
   const std::int64_t newest_ns = flush.source.empty() ? INT64_MAX : sources_.begin_flush(flush.source);
+  if (!has_period_ && !open_.empty()) choose_period(true);
   close_rows([&](const OpenRows::Row& row) { return row.start_ns <= newest_ns && give_up_waiting(row); },
              sink);
   sources_.end_flush(flush.source);
-}
-
-void RowAssembler::follow_row_at(std::int64_t time_ns) {
-  closed_ns_ = std::max(closed_ns_, std::clamp(time_ns, -furthest_ns, furthest_ns) + 1);
 }
 
 void RowAssembler::retune(const AssemblySettings& settings) {
@@ -95,6 +92,13 @@ void RowAssembler::advance_clock(std::int64_t arrival_ns) {
   arrival_ns = std::clamp<std::int64_t>(arrival_ns, 0, furthest_ns);
   if (!is_paused_ && now_ns_ != no_time) elapsed_ += std::max<std::int64_t>(0, arrival_ns - now_ns_);
   now_ns_ = arrival_ns;
+  if (const std::int64_t followed_ns = std::exchange(followed_ns_, no_time); followed_ns != no_time) {
+    // A file in local time may end in the future, which must not make the present late.
+    if (followed_ns <= now_ns_)
+      closed_ns_ = std::max(closed_ns_, followed_ns + 1);
+    else
+      ++clock_steps_;
+  }
   sources_.lose_the_silent(elapsed_, settings_);
 }
 
@@ -138,6 +142,23 @@ void RowAssembler::keep_late(const OpenRows::Reading& reading, Lateness reason, 
   sink.late(status, reading, reason);
 }
 
+// A clock that was ahead has been set right, and its open readings would replace those that now come.
+void RowAssembler::take_back_the_future(const Readings& readings, std::uint32_t source,
+                                        std::int64_t newest_ns, const Sink& sink) {
+  const std::int64_t margin = std::max(settings_.wait.count(), 2 * ns_per_second);
+  if (sources_.progress_ns(source) <= now_ns_ + margin || std::abs(newest_ns - now_ns_) > margin / 2) return;
+  std::vector<std::uint32_t> columns = readings.column;
+  std::ranges::sort(columns);
+  const auto is_ahead = [&](const OpenRows::Reading& open) {
+    return open.source == source && open.time_ns > newest_ns &&
+           std::ranges::binary_search(columns, open.column);
+  };
+  for (const OpenRows::Reading& reading : open_.take_those(row_start(newest_ns), is_ahead)) {
+    --sources_.status(source).waiting;
+    keep_late(reading, Lateness::clock_ahead, sink);
+  }
+}
+
 // A source with a wrong clock can come first, and then only the others show it to be wrong.
 void RowAssembler::drop_rows_with_wrong_clock(const Sink& sink) {
   while (!open_.empty() && open_.oldest().start_ns < row_start(newest_ns_ - wrong_clock_ns)) {
@@ -158,7 +179,8 @@ void RowAssembler::notice_clock_step(std::int64_t late_ns, const Sink& sink) {
   if (!goes_on) run = {elapsed_, late_ns};
   run.last_ns = late_ns;
   if (elapsed_ - run.since < patience || !keeps_pace(late_ns - run.first_ns, elapsed_ - run.since)) return;
-  if (sources_.has_any_on_time()) return;
+  // A quiet source may still have the right time, unless the daemon's clock has stepped too.
+  if (sources_.has_any_on_time() && std::abs(now_ns_ - late_ns) > patience) return;
   take(Flush{}, sink);
   closed_ns_ = row_start(late_ns) + period_ns_;
   newest_ns_ = late_ns;
@@ -175,11 +197,11 @@ AssemblyStatus RowAssembler::status() const {
   if (has_period_) status.period = std::chrono::nanoseconds(period_ns_);
   if (newest_ns_ != no_time) status.newest_ns = newest_ns_;
   if (recent_rows_ >= least_rows && recent_changed_rows_ > 2 && recent_rows_ > 2 * recent_changed_rows_)
-    status.better_period =
-        std::chrono::nanoseconds(period_ns_ * std::llround((recent_rows_ - 1) / (recent_changed_rows_ - 1)));
+    status.better_period = std::chrono::nanoseconds(rounded_interval(
+        period_ns_ * std::llround((recent_rows_ - 1) / (recent_changed_rows_ - 1)), INT64_MAX));
   if (open_.empty()) return status;
   // Live rows stand behind those of a backlog, so either end of the open rows tells of one.
-  const OpenRows::Row& newest = open_.all().rbegin()->second;
+  const OpenRows::Row& newest = open_.newest();
   const auto behind =
       sources_.furthest_behind(newest.start_ns, newest.is_backlog || open_.oldest().is_backlog);
   if (!behind) return status;
@@ -194,6 +216,7 @@ void RowAssembler::store(Fields& field) {
   field(8, closed_ns_)(9, newest_ns_)(10, is_starting_)(11, late_run_.since)(12, late_run_.first_ns);
   field(13, late_run_.last_ns)(14, clock_steps_)(15, recent_rows_)(16, recent_changed_rows_)(17, period_ns_);
   field(18, has_period_)(19, early_times_)(20, overdue_up_to_ns_)(21, overdue_checked_);
+  field(22, early_ns_)(23, followed_ns_);
   if (!field.is_loading()) return;
   if (settings_.period.count() > 0) period_ns_ = settings_.period.count();
   has_period_ = has_period_ || settings_.period.count() > 0;

@@ -37,8 +37,9 @@ class RowAssembler {
   void take(const Tick& tick, const Sink& sink);
   void take(const Flush& flush, const Sink& sink);
 
-  bool close_one_row(const Sink& sink);      // Whether or not it is due. False if none is open.
-  void follow_row_at(std::int64_t time_ns);  // The stream has had a whole row of this time.
+  bool close_one_row(const Sink& sink);  // Whether or not it is due. False if none is open.
+  // The stream has had a whole row of this time.
+  void follow_row_at(std::int64_t time_ns) { followed_ns_ = std::clamp(time_ns, -furthest_ns, furthest_ns); }
   void grow(std::size_t columns) { last_values_.resize(columns); }
   void retune(const AssemblySettings& settings);
 
@@ -60,6 +61,8 @@ class RowAssembler {
   std::int64_t earliest_sound_time(std::int64_t newest_ns, SourceStatus& source);
   bool take_late(OpenRows::Reading reading, Lateness reason, bool is_live, bool has_timely, const Sink& sink);
   void keep_late(const OpenRows::Reading& reading, Lateness reason, const Sink& sink);
+  void take_back_the_future(const Readings& readings, std::uint32_t source, std::int64_t newest_ns,
+                            const Sink& sink);
   void drop_rows_with_wrong_clock(const Sink& sink);
   void notice_clock_step(std::int64_t late_ns, const Sink& sink);
 
@@ -70,8 +73,8 @@ class RowAssembler {
   bool is_overdue(const OpenRows::Row& row);
   bool is_quiet(const OpenRows::Row& row) const;
   bool holds_every_tag(const OpenRows::Row& row) const;
-  bool choose_period();
-  void set_period(std::int64_t period_ns);
+  bool choose_period(bool is_last_chance);
+  void set_period(std::int64_t period_ns, std::int64_t early_ns = 0);
   void close_oldest(const Sink& sink);
   bool take_values(const OpenRows::Row& row, std::int64_t start_ns, const Sink& sink);
   void settle_second_reading(const OpenRows::Reading& reading, const Sink& sink);
@@ -80,12 +83,13 @@ class RowAssembler {
   void apply_source_changes(std::int64_t row_ns);
   void emit_row(std::int64_t start_ns, const Sink& sink);
   std::int64_t row_start(std::int64_t time_ns) const {
-    return time_ns - (((time_ns % period_ns_) + period_ns_) % period_ns_);
+    return time_ns - ((((time_ns + early_ns_) % period_ns_) + period_ns_) % period_ns_);
   }
 
   AssemblySettings settings_;
   std::int64_t period_ns_ = ns_per_second;
-  bool has_period_ = false;  // Until then, each second with a reading is a row, and none is filled in.
+  std::int64_t early_ns_ = 0;  // By which a row starts before its time.
+  bool has_period_ = false;    // Until then, each second with a reading is a row, and none is filled in.
   std::vector<TagTime> early_times_;  // Of those rows.
   std::vector<LastValue> last_values_;
   Sources sources_;
@@ -94,7 +98,8 @@ class RowAssembler {
   std::int64_t now_ns_ = no_time;
   std::int64_t elapsed_ = 0;  // Never goes back, and stands still while senders cannot send.
   bool is_paused_ = false;
-  std::int64_t closed_ns_ = no_time;  // The end of the last closed row.
+  std::int64_t closed_ns_ = no_time;    // The end of the last closed row.
+  std::int64_t followed_ns_ = no_time;  // Of a whole row, until the clock can be set beside it.
   std::int64_t newest_ns_ = no_time;
   std::int64_t overdue_up_to_ns_ = no_time;
   std::int64_t overdue_checked_ = 0;

@@ -15,7 +15,7 @@ constexpr std::size_t most_early_times = 131'072;
 
 void RowAssembler::close_rows(const std::function<bool(const OpenRows::Row&)>& may_close, const Sink& sink) {
   while (!open_.empty() && may_close(open_.oldest())) {
-    if (has_period_ || !choose_period()) close_oldest(sink);
+    if (has_period_ || !choose_period(false)) close_oldest(sink);
   }
   if (!made_.values.empty()) sink.rows(std::exchange(made_, {}));
 }
@@ -57,6 +57,13 @@ bool RowAssembler::is_overdue(const OpenRows::Row& row) {
           waited > settings_.patience().count() + (open.is_backlog ? 0 : period_ns_))
         overdue_up_to_ns_ = start_ns;
     }
+    // A sender that was held back meanwhile may be in the middle of a scan, so the newest row waits anew.
+    const OpenRows::Row& newest = open_.newest();
+    if (overdue_up_to_ns_ != no_time && newest.is_backlog && sources_.awaits_any(newest.start_ns, true)) {
+      open_.row_at(newest.start_ns, elapsed_, true);
+      overdue_up_to_ns_ = std::min(overdue_up_to_ns_, newest.start_ns - 1);
+      if (&row == &newest) give_up_waiting(row);
+    }
   }
   return row.start_ns <= overdue_up_to_ns_;
 }
@@ -82,14 +89,17 @@ bool RowAssembler::is_quiet(const OpenRows::Row& row) const {
 bool RowAssembler::holds_every_tag(const OpenRows::Row& row) const {
   if (!has_period_ || row.readings.size() != last_values_.size()) return false;
   std::vector<bool> is_there(last_values_.size());
-  for (const OpenRows::Reading& reading : row.readings) is_there[reading.column] = true;
-  return std::ranges::all_of(last_values_, [&](const LastValue& last) {
-    return is_there[&last - last_values_.data()] && last.scan_ns > period_ns_ - (period_ns_ / 4);
+  return std::ranges::all_of(row.readings, [&](const OpenRows::Reading& reading) {
+    const LastValue& last = last_values_[reading.column];
+    const bool is_once = !is_there[reading.column];
+    is_there[reading.column] = true;
+    return is_once && last.source == reading.source && last.time_ns != no_time &&
+           std::min(last.scan_ns, reading.time_ns - last.time_ns) > period_ns_ - (period_ns_ / 4);
   });
 }
 
 // Returns whether it could, and has moved the open readings to rows of that period.
-bool RowAssembler::choose_period() {
+bool RowAssembler::choose_period(bool is_last_chance) {
   std::vector<TagTime> times = early_times_;
   for (const auto& [start_ns, row] : open_.all()) {
     for (const OpenRows::Reading& reading : row.readings)
@@ -99,21 +109,24 @@ bool RowAssembler::choose_period() {
   times.resize(std::min(times.size(), most_early_times));
   const ScanPace pace = ScanPace::of(times);
   // A source whose backlog is still to come may be the fastest.
-  const OpenRows::Row& newest = open_.all().rbegin()->second;
+  const OpenRows::Row& newest = open_.newest();
   const bool has_all_sources = !sources_.awaits_any(newest.start_ns, false);
-  if ((pace.is_known && has_all_sources) || pace.period_ns < period_ns_ || times.size() == most_early_times) {
-    set_period(pace.period_ns);
+  const bool is_urgent = pace.period_ns < period_ns_ && (pace.is_known || is_last_chance);
+  if ((pace.is_known && has_all_sources) || is_urgent || times.size() == most_early_times) {
+    set_period(pace.period_ns, pace.early_ns);
     return true;
   }
+  if (is_last_chance) return false;
   times.resize(early_times_.size() + open_.oldest().readings.size());
   early_times_ = std::move(times);
   return false;
 }
 
-void RowAssembler::set_period(std::int64_t period_ns) {
+void RowAssembler::set_period(std::int64_t period_ns, std::int64_t early_ns) {
   has_period_ = true;
   early_times_ = {};
-  if (std::exchange(period_ns_, period_ns) == period_ns) return;
+  if (std::exchange(period_ns_, period_ns) == period_ns && early_ns == 0) return;
+  early_ns_ = early_ns;
   recent_rows_ = recent_changed_rows_ = 0;
   overdue_up_to_ns_ = no_time;
   for (OpenRows before = std::exchange(open_, {}); !before.empty();) {
@@ -245,7 +258,7 @@ void RowAssembler::emit_row(std::int64_t start_ns, const Sink& sink) {
   }
   is_starting_ = !has_value;
   if (!has_value) return made_.values.resize(first);
-  made_.time_ns.push_back(start_ns);
+  made_.time_ns.push_back(start_ns + early_ns_);
   if (++recent_rows_ >= rows_remembered) {
     recent_rows_ /= 2;
     recent_changed_rows_ /= 2;

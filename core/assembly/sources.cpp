@@ -19,29 +19,32 @@ std::uint32_t Sources::id_of(const Readings& readings) {
 void Sources::hear(std::uint32_t source, const Message& message, std::int64_t newest_ns, std::int64_t elapsed,
                    const AssemblySettings& settings) {
   Source& heard = sources_[source];
-  const bool was_away = std::exchange(heard.status.is_gone, false) || heard.late_messages > 0;
+  const bool was_away = std::exchange(heard.status.is_gone, false) || heard.late_since != no_time;
   heard.heard = elapsed;
+  heard.status.has_finished = false;
   if (heard.awaited == Awaited::for_all_rows) heard.awaited = Awaited::for_backlogs;
   if (message.is_timely()) {
     if (was_away) take_back(source, message, elapsed, settings.wait.count());
     note_gain(heard, message, newest_ns, elapsed, settings.wait.count());
     heard.progress_ns = std::max(heard.progress_ns, message.newest_ns);
     heard.awaited = Awaited::for_backlogs;
-    heard.late_messages = 0;
+    heard.late_since = no_time;
     heard.status.is_late = false;
     return;
   }
   if (!message.is_live || heard.status.is_late) return;
-  // After one late message its values are up to date again, and only the rows so far lack them. A second
-  // shows that they will not stay so.
-  const bool is_new = heard.progress_ns == no_time && heard.late_messages == 0;
+  // After a burst of late messages, such as a resend, its values are up to date again, and only the rows so
+  // far lack them. More, a wait later, show that they will not stay so.
+  const bool is_new = heard.progress_ns == no_time && heard.late_since == no_time;
   if (!message.has_missed_rows && !was_away && !is_new) return;
   std::erase_if(changes_, [&](const Change& change) {
     return change.source == source && change.is_return && message.has_missed_rows;
   });
   if (message.has_missed_rows || is_new) add({source, heard.progress_ns, elapsed});
-  heard.late_messages += message.has_missed_rows ? 1 : 0;
-  heard.status.is_late = heard.late_messages > 1;
+  if (message.has_missed_rows) {
+    heard.status.is_late = heard.late_since != no_time && elapsed - heard.late_since >= settings.wait.count();
+    if (heard.late_since == no_time) heard.late_since = elapsed;
+  }
   if (!heard.status.is_late) add({source, newest_ns, elapsed, false, true});
 }
 
@@ -123,9 +126,9 @@ std::vector<Sources::Change> Sources::take_changes(std::int64_t row_ns) {
 }
 
 void Sources::step_back_to(std::int64_t time_ns) {
-  for (std::uint32_t id = 0; id < sources_.size(); ++id) {
-    sources_[id].progress_ns = std::min(sources_[id].progress_ns, time_ns);
-    sources_[id].front_ns = no_time;
+  for (Source& source : sources_) {
+    source.progress_ns = std::min(source.progress_ns, time_ns);
+    source.front_ns = no_time;
   }
   for (Change& change : changes_) change.after_ns = std::min(change.after_ns, time_ns);
 }
@@ -140,7 +143,7 @@ std::int64_t Sources::begin_flush(const std::string& name) {
 bool Sources::has_any_on_time() const {
   return std::ranges::any_of(sources_, [](const Source& source) {
     return source.awaited == Awaited::for_all_rows ||
-           (!source.status.is_gone && source.late_messages == 0 && source.awaited != Awaited::no_longer);
+           (!source.status.is_gone && source.late_since == no_time && source.awaited != Awaited::no_longer);
   });
 }
 
@@ -153,6 +156,7 @@ void Sources::end_flush(const std::string& name) {
   source.status.flushed = {total.used - std::min(total.used, source.at_last_flush.used),
                            total.late - source.at_last_flush.late};
   source.at_last_flush = total;
+  source.status.has_finished = true;
 }
 
 bool Sources::awaits_any(std::int64_t time_ns, bool is_backlog) {
@@ -182,7 +186,7 @@ void Sources::stop_awaiting(std::int64_t time_ns, std::int64_t silent_since) {
     // A silent source is unchanged, but one that goes on sending older times is late.
     if (source.heard <= silent_since || source.status.is_gone) continue;
     add({id, source.progress_ns, source.heard});
-    source.late_messages = std::max<std::uint64_t>(1, source.late_messages);
+    if (source.late_since == no_time) source.late_since = silent_since;
   }
 }
 

@@ -79,7 +79,7 @@ class Sources {
     std::int64_t heard = 0;
     Awaited awaited = Awaited::for_backlogs;
     bool has_own_times = true;
-    std::uint64_t late_messages = 0;  // Since its last timely one.
+    std::int64_t late_since = no_time;  // When the first late message came after its last timely one.
     std::int64_t front_ns = no_time;  // Where its backlog had come to when it last gained, and when that was.
     std::int64_t front_elapsed = 0;
     FlushOutcome at_last_flush;
@@ -92,7 +92,7 @@ class Sources {
     void store(Fields& field) {
       field(1, status)(2, is_connectionless)(3, is_hidden)(4, progress_ns)(5, heard)(6, awaited)(
           7, has_own_times);
-      field(8, late_messages)(9, front_ns)(10, front_elapsed)(11, at_last_flush);
+      field(8, late_since)(9, front_ns)(10, front_elapsed)(11, at_last_flush);
     }
   };
 

@@ -8,7 +8,16 @@
 namespace mife {
 namespace {
 
-// The nearest interval that people set, if it lies within the jitter.
+bool straddles_edges(const std::vector<TagTime>& times, std::int64_t period_ns) {
+  std::array<std::size_t, 10> by_tenth{};
+  for (const TagTime& time : times)
+    ++by_tenth[(((time.time_ns % period_ns) + period_ns) % period_ns) / (period_ns / 10)];
+  const std::size_t rare = times.size() / 50;
+  return by_tenth[9] > rare && by_tenth[0] > rare && by_tenth[6] + by_tenth[7] <= rare;
+}
+
+}  // namespace
+
 std::int64_t rounded_interval(std::int64_t interval_ns, std::int64_t jitter_ns) {
   constexpr std::int64_t ms = 1'000'000;
   constexpr std::array usual{1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500};
@@ -29,8 +38,6 @@ std::int64_t rounded_interval(std::int64_t interval_ns, std::int64_t jitter_ns) 
   return whole(ms);
 }
 
-}  // namespace
-
 std::optional<std::int64_t> likely_unit_ns(std::int64_t time_ns, std::int64_t now_ns) {
   constexpr std::int64_t day_ns = 86'400 * ns_per_second;
   for (std::int64_t unit_ns = ns_per_second; unit_ns > 1 && now_ns > 2 * wrong_clock_ns; unit_ns /= 1000) {
@@ -47,14 +54,16 @@ ScanPace ScanPace::of(std::vector<TagTime> times) {
   std::vector<std::int64_t> firsts;
   std::vector<std::int64_t> intervals;
   ScanPace pace;
-  for (std::size_t i = 1, of_this_tag = 0; i < times.size(); ++i) {
-    if (times[i].column != times[i - 1].column) of_this_tag = 0;
-    if (times[i].column != times[i - 1].column || times[i].time_ns == times[i - 1].time_ns) continue;
-    const std::int64_t interval = times[i].time_ns - times[i - 1].time_ns;
-    (of_this_tag++ == 0 ? firsts : intervals)
-        .push_back(times[i].is_arrival ? std::max(interval, ns_per_second) : interval);
-    pace.is_known = pace.is_known || of_this_tag >= enough_intervals;
-  }
+  const auto for_each_interval = [&](const auto& take) {
+    for (std::size_t i = 1, of_this_tag = 0; i < times.size(); ++i) {
+      if (times[i].column != times[i - 1].column) of_this_tag = 0;
+      if (times[i].column != times[i - 1].column || times[i].time_ns == times[i - 1].time_ns) continue;
+      const std::int64_t interval = times[i].time_ns - times[i - 1].time_ns;
+      take(times[i].is_arrival ? std::max(interval, ns_per_second) : interval, of_this_tag++ == 0);
+    }
+  };
+  for_each_interval(
+      [&](std::int64_t interval, bool is_first) { (is_first ? firsts : intervals).push_back(interval); });
   if (intervals.empty()) intervals = std::move(firsts);
   if (intervals.empty()) return pace;
   // The mean of the fastest group that is not rare, since jitter spreads a group to both sides.
@@ -64,6 +73,13 @@ ScanPace ScanPace::of(std::vector<TagTime> times) {
   const auto last = std::ranges::upper_bound(intervals, fast + (fast / 2));
   pace.period_ns = rounded_interval(
       std::llround(std::accumulate(first, last, 0.0) / static_cast<double>(last - first)), last[-1] - *first);
+  std::size_t at_pace = 0;
+  for_each_interval([&](std::int64_t interval, bool is_first) {
+    at_pace =
+        (is_first ? 0 : at_pace) + (interval >= fast - (fast / 3) && interval <= fast + (fast / 2) ? 1 : 0);
+    pace.is_known = pace.is_known || at_pace >= enough_intervals;
+  });
+  if (straddles_edges(times, pace.period_ns)) pace.early_ns = pace.period_ns / 4;
   return pace;
 }
 

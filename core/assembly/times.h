@@ -26,10 +26,14 @@ struct TagTime {
   auto operator<=>(const TagTime&) const = default;
 };
 
+// The nearest interval that people set, if it lies within the jitter.
+std::int64_t rounded_interval(std::int64_t interval_ns, std::int64_t jitter_ns);
+
 // The round interval at which the faster tags come.
 struct ScanPace {
   std::int64_t period_ns = ns_per_second;
-  bool is_known = false;  // Some tag has come five times.
+  bool is_known = false;      // Some tag has come five times at it.
+  std::int64_t early_ns = 0;  // Rows begin this long before their times, if scans jitter across those.
 
   static ScanPace of(std::vector<TagTime> times);
 };

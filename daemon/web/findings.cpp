@@ -46,16 +46,17 @@ void find_input(const StreamStatus& stream, Findings& found) {
   const AssemblyStatus& assembly = stream.work.assembly;
   std::vector<std::string> gone;
   for (const SourceStatus& source : assembly.sources) {
-    if (source.is_gone) gone.push_back(source.name);
+    if (source.is_gone && !source.has_finished) gone.push_back(source.name);
   }
   if (!gone.empty())
     found.push_back(
         {warning, "source_gone", "gone, so their tags are missing: " + some_of(gone, gone.size())});
   if (assembly.waiting_readings > 0) {
     const std::string until =
-        assembly.awaited ? fmt::format("for source {}, which is behind, or {:g} s if it does not catch up",
-                                       in_quotes(*assembly.awaited), seconds(stream.assembly.patience()))
-                         : fmt::format("up to {:g} s for their rows to close", seconds(stream.assembly.wait));
+        assembly.awaited
+            ? fmt::format("for source {}, which is behind, or {:g} s if it does not catch up",
+                          in_quotes(*assembly.awaited), seconds(stream.assembly.patience()))
+            : fmt::format("for their rows to close, {:g} s after those end", seconds(stream.assembly.wait));
     found.push_back({info, "waiting", fmt::format("{} readings wait {}", assembly.waiting_readings, until)});
   }
   if (assembly.better_period) found.push_back({warning, "period", describe_period(*assembly.better_period)});
@@ -97,8 +98,8 @@ void find_unused(const StreamStatus& stream, Findings& found) {
   static const std::map<std::string_view, std::string_view> causes{
       {"clock_ahead", "a clock is ahead by more than max_ahead"},
       {"clock_behind", "a clock is far behind"},
-      {"superseded", "a tag comes more than once in a period"},
-      {"late", "readings come after their rows have closed"}};
+      {"superseded", "a tag comes more than once in a period, so set a shorter one"},
+      {"late", "readings come after their rows have closed, so send more often or raise wait"}};
   std::map<std::string_view, std::pair<std::uint64_t, std::vector<std::string>>> by_reason;
   for (const auto& [source, reasons] : stream.notes.unused) {
     for (const auto& [reason, unused] : reasons) {

@@ -400,6 +400,111 @@ TEST_F(Assembly, StoredAndRetainedReadingsSayNothingAboutNow) {
   EXPECT_EQ(assembler_.status().sources[0].repeated, 1);
 }
 
+TEST_F(Assembly, ABounceOrABirthJustBeforeAScanSetsNoPeriod) {
+  send("a", 0, {{0, 0, -1}, {1, 0, 0}});
+  send("a", 0.1, {{0, 0.04, 0}, {1, 0.012, 1}, {1, 0.024, 0}});
+  for (int now = 10; now <= 600; now += 10) send("a", now + 0.1, {{0, now + 0.04, 1.0 * now}});
+  flush();
+  EXPECT_EQ(assembler_.status().period, 10s);
+  EXPECT_THAT(times_, SizeIs(61));
+}
+
+TEST_F(Assembly, AFewSparseChangesSetNoPeriod) {
+  for (const double now : {0, 700, 1900, 6000, 9000, 18'000}) send("b", now, {{1, now, now}});
+  tick(18'050);
+  run(18'100, 18'200);
+  EXPECT_EQ(assembler_.status().period, 1s);
+}
+
+TEST_F(Assembly, ScansThatJitterAcrossTheWholeSecondKeepARowEach) {
+  Random random(1);
+  for (int now = 1; now <= 90; ++now)
+    send("a", now + 0.1, {{0, now - 0.02 + (0.04 * random.uniform()), 1.0 * now}});
+  flush();
+  EXPECT_THAT(times_, SizeIs(90));
+  for (const auto& [time, row] : rows_) EXPECT_EQ(row[0], time);
+}
+
+TEST_F(Assembly, HistoryThatEndsInTheFutureMakesNoLiveReadingLate) {
+  assembler_.follow_row_at(ns(7200));
+  run(0, 60);
+  flush();
+  EXPECT_THAT(times_, SizeIs(60));
+  EXPECT_EQ(assembler_.status().clock_steps, 1);
+}
+
+TEST_F(Assembly, ARowOfSlowHistorysPeriodStaysOpenForAFasterGateway) {
+  for (int hour = -10; hour < 0; ++hour)
+    send("file", 0, {{0, 3600.0 * hour, 1.0 * hour}, {1, 3600.0 * hour, 2}});
+  assembler_.take(Flush{"file"}, sink_);
+  for (int now = 0; now < 7200; now += 20) {
+    send("a", now, {{0, 1.0 * now, 1.0 * now}, {1, 1.0 * now, 2}});
+    tick(now + 19);
+  }
+  EXPECT_EQ(counted(1, Lateness::late), 0);
+  EXPECT_EQ(rows_[0][0], 3580);
+}
+
+TEST_F(Assembly, AResendLeavesAQuietSourceInTheRowsAfterIt) {
+  for (const double now : {0, 1, 3}) send("b", now, {{1, now, now}});
+  run(3, 30);
+  for (const double time : {0, 1, 3}) send("b", 30 + (time / 100), {{1, time, time}});
+  run(31, 100);
+  EXPECT_FALSE(assembler_.status().sources[0].is_late);
+  EXPECT_THAT(rows_[60], ElementsAre(60, 3));
+}
+
+TEST_F(Assembly, OfAPollingSourceASetpointHoldsAndATagThatFailsEarlyDoesNot) {
+  assembler_ = RowAssembler(3, {});
+  for (int scan = 0; scan < 60; ++scan) {
+    const double now = scan;
+    send("a", now, {{0, now, 1}});
+    if (now == 0 || now == 4 || now == 8) send("a", now, {{1, now, now}});
+    if (now < 2) send("a", now, {{2, now, now}});
+  }
+  EXPECT_THAT(rows_[30], ElementsAre(1, 8, IsNan()));
+}
+
+TEST_F(Assembly, ASourceWhoseBatchesAreLateInPartShowsNoOldValues) {
+  for (int now = 0; now < 200; ++now) {
+    run(now, now + 1);
+    std::vector<Change> batch;
+    for (int time = now - 20; now % 20 == 0 && time >= 0 && time < now; ++time)
+      batch.push_back({1, 1.0 * time, 1.0 * time});
+    if (!batch.empty()) send("telegraf", now + 0.5, batch);
+  }
+  for (int time = 80; time < 160; ++time) EXPECT_THAT(rows_[time][1], testing::AnyOf(time, IsNan())) << time;
+  EXPECT_EQ(rows_[155][1], 155);
+}
+
+TEST_F(Assembly, WhenTheWaitForASourceEndsAHeldSenderMayFinishItsScan) {
+  assembler_ = RowAssembler(3, {.period = 1s});
+  send("quiet", 0, {{2, -3600, 1}});
+  for (int time = -3600; time < -3000; ++time) send("a", 0, {{0, 1.0 * time, 1.0 * time}});
+  int now = 0;
+  while (assembler_.status().awaited) tick(++now);
+  tick(now + 9);
+  send("a", now + 10, {{1, -3001, 7}});
+  flush();
+  EXPECT_THAT(rows_[-3001], ElementsAre(-3001, 7, 1));
+}
+
+TEST_F(Assembly, AClockThatIsSetRightTakesBackItsReadingsOfTheFuture) {
+  run(0, 60, 20.5);
+  for (int now = 60; now < 100; ++now) send("a", now, {{0, 1.0 * now, -1.0 * now}});
+  flush();
+  for (int time = 60; time < 100; ++time) EXPECT_EQ(rows_[time][0], -time);
+  EXPECT_EQ(counted(0, Lateness::clock_ahead), 20);
+}
+
+TEST_F(Assembly, AQuietSourceDoesNotKeepRowsFromFollowingTheDaemonsClockBack) {
+  send("b", 3600, {{1, 3600, 5}});
+  run(3600, 3660);
+  run(60, 120);
+  EXPECT_EQ(assembler_.status().clock_steps, 1);
+  EXPECT_THAT(rows_[90], ElementsAre(90, 5));
+}
+
 TEST_F(Assembly, AFlushLeavesOpenTheRowsAfterItsSourcesOwn) {
   run(0, 10);
   send("file", 10, {{1, 5, 1}});
