@@ -35,12 +35,12 @@ buffer:                        # Each stream has its own.
 
 defaults:                      # For every stream.
   method: mi                   # mi, mife, mipca or pca.
-  window: 500                  # Rows per update of the model: 2 to 1000000.
+  window: auto                 # Rows or time per update of the model, such as 500 or 10min. Auto is 1h, but 60 to 500 rows.
   components: auto             # The vectors' width: a number, auto, or intrinsic.
   retain: 0.9                  # The share of the variance that an automatic width holds.
   bins: 8                      # 2 to 16. The tables grow with (tags * bins) squared.
-  memory: 100000               # Rows after which a row's weight has fallen to 1/e.
-  # settle: 100000             # Rows of real data before the coordinates are held. Default: as memory.
+  memory: auto                 # In which a row's weight falls to 1/e. Auto is 30d, but 2048 to 100000 rows.
+  settle: auto                 # Of real data, before the coordinates are held. Auto is 7d, but 1000 to 100000 rows, or memory if set.
   max_drift: 0.2               # How far a settled stream's vectors may move, as relative RMS.
   on_drift: hold               # Past that: hold the last model, or start a new_epoch.
   # model: reactor.model       # Start frozen on this saved model, with no warm-up.

@@ -16,7 +16,7 @@ namespace mife {
 namespace {
 
 constexpr std::string_view file_kind = "mife model";
-constexpr std::uint32_t newest_version = 1;
+constexpr std::uint32_t newest_version = 2;
 
 std::uint32_t crc_of(const std::string& bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -43,20 +43,32 @@ bool are_sound(std::span<const float> values, double most) {
   return std::ranges::all_of(values, [most](float value) { return std::abs(value) <= most; });
 }
 
-ModelTag part_of(const v1::ModelTag& tag, std::size_t width) {
+ModelTag part_of(const v1::ModelTag& tag, std::size_t width, std::size_t tags) {
   constexpr double most = 1e6;
   const auto list = [](const auto& field) { return std::vector<float>(field.begin(), field.end()); };
-  ModelTag part{tag.left_out(),
-                {tag.centre(), tag.gain(), list(tag.knots()), list(tag.scores()), tag.linear()},
-                list(tag.loadings()),
-                list(tag.reconstruction()),
-                tag.weight()};
+  ModelTag part{
+      tag.left_out(),
+      {tag.centre(), tag.gain(), list(tag.knots()), list(tag.scores()), tag.linear(), list(tag.limits())},
+      list(tag.loadings()),
+      list(tag.reconstruction()),
+      tag.weight(),
+      {{tag.partners().begin(), tag.partners().end()}, list(tag.fill())}};
   const TagScale& scale = part.scale;
   const auto too_close = [](float knot, float next) { return next - knot < 0.5 / position_cap; };
   const bool fits = !scale.knots.empty() && scale.knots.size() <= max_knots &&
                     scale.scores.size() == scale.knots.size() && part.loadings.size() == width &&
                     part.reconstruction.size() == width + 1;
-  if (!fits || !std::isfinite(scale.centre) || !std::isfinite(scale.gain) ||
+  const std::vector<float>& limits = scale.limits;
+  const bool has_limits =
+      limits.empty() ||
+      (limits.size() == 4 && are_sound(limits, 2 * position_cap) && limits[0] <= limits[3] &&
+       are_sound({&limits[1], 2}, linear_score_cap) && limits[1] <= limits[2]);
+  const auto& [partners, weights] = part.fill;
+  const bool has_fill =
+      (weights.empty() ? partners.empty() : weights.size() == 1 + (TagFill::terms * partners.size())) &&
+      partners.size() <= TagFill::most_partners && are_sound(weights, most) &&
+      std::ranges::all_of(partners, [tags](std::size_t partner) { return partner < tags; });
+  if (!fits || !has_limits || !has_fill || !std::isfinite(scale.centre) || !std::isfinite(scale.gain) ||
       !are_sound(scale.knots, 2 * position_cap) ||
       std::ranges::adjacent_find(scale.knots, too_close) != scale.knots.end() ||
       !are_sound(scale.scores, most) || !are_sound(part.loadings, most) ||
@@ -90,10 +102,13 @@ std::string encode_model(const SavedModel& saved, const std::string& stream, std
     tag.mutable_loadings()->Add(part.loadings.begin(), part.loadings.end());
     tag.mutable_reconstruction()->Add(part.reconstruction.begin(), part.reconstruction.end());
     tag.set_weight(part.weight);
+    tag.mutable_limits()->Add(part.scale.limits.begin(), part.scale.limits.end());
+    tag.mutable_partners()->Add(part.fill.partners.begin(), part.fill.partners.end());
+    tag.mutable_fill()->Add(part.fill.weights.begin(), part.fill.weights.end());
   }
   v1::ModelFile file;
   file.set_kind(std::string(file_kind));
-  file.set_format_version(newest_version);
+  file.set_format_version(saved.model.filler() ? newest_version : 1);
   file.set_model(model.SerializeAsString());
   file.set_crc32(crc_of(file.model()));
   if (file.ByteSizeLong() > max_model_file_bytes)
@@ -116,7 +131,7 @@ SavedModel decode_model(std::string_view file) {
       throw BadModelFile("it names the tag " + in_quotes(tag.name()) + " twice");
     saved.tags.push_back(tag.name());
     if (tag.is_rate()) saved.counters.push_back(tag.name());
-    parts.push_back(part_of(tag, model.width()));
+    parts.push_back(part_of(tag, model.width(), model.tags_size()));
   }
   if (std::ranges::all_of(parts, &ModelTag::left_out)) throw BadModelFile("it has no tags");
   saved.model = Model(parts);

@@ -56,8 +56,9 @@ struct SourceGone {
 // up to its own newest. One that has sent no readings closes them all.
 struct Flush {
   std::string source;
+  bool settles = false;  // The rows so far were normal running, and the model settles on them.
 
-  void store(Fields& field) { field(1, source); }
+  void store(Fields& field) { field(1, source)(2, settles); }
 };
 
 struct Tick {

@@ -48,10 +48,20 @@ struct ModelSettings {
   double retain = 0.9;
   std::size_t bins = 8;
   std::optional<std::uint64_t> memory;  // Unset: the default, which differs for whole files.
-  std::optional<std::uint64_t> settle;  // Unset: `memory`.
+  std::optional<std::uint64_t> settle;  // Unset: `memory`, if that is set.
   double max_drift = 0.2;
   OnDrift on_drift = OnDrift::hold;
   bool keeps_totalisers = false;
+
+  // In plant time, where these are not 0. The numbers of rows above are then the most.
+  std::chrono::nanoseconds window_time{};
+  std::chrono::nanoseconds memory_time{};
+  std::chrono::nanoseconds settle_time{};
+  bool is_window_set = false;
+  bool has_plant_time_defaults = true;  // Not for a whole file, nor for the journal of a mife that had none.
+
+  // With all three as numbers of rows, for rows that are this far apart.
+  ModelSettings at_interval(std::chrono::nanoseconds interval) const;
 
   std::uint64_t memory_rows() const { return memory.value_or(100'000); }
   double decay(std::size_t rows) const {
@@ -66,8 +76,10 @@ struct ModelSettings {
   bool operator==(const ModelSettings&) const = default;
 
   void store(Fields& field) {
-    field(1, method)(2, window)(3, components)(4, retain)(5, bins)(6, memory)(7, settle)(8, max_drift)(
-        9, on_drift)(10, keeps_totalisers);
+    field(1, method)(2, window)(3, components)(4, retain)(5, bins)(6, memory)(7, settle);
+    has_plant_time_defaults = has_plant_time_defaults && !field.is_loading();
+    field(8, max_drift)(9, on_drift)(10, keeps_totalisers)(11, window_time)(12, memory_time)(13, settle_time);
+    field(14, is_window_set)(15, has_plant_time_defaults);
   }
 };
 

@@ -28,7 +28,7 @@ std::unique_ptr<ProjectionMethod> ProjectionMethod::make(const ModelSettings& se
   if (settings.method == Method::mife) return std::make_unique<MifeMethod>(parallel, input);
   if (settings.method == Method::mipca) return std::make_unique<MipcaMethod>(parallel, settings.bins);
   if (settings.method == Method::pca) return std::make_unique<PcaMethod>(parallel);
-  return std::make_unique<MiMethod>(parallel, settings.bins);
+  return std::make_unique<MiMethod>(parallel, settings.bins, input);
 }
 
 Eigenpairs ProjectionMethod::eigenpairs(std::size_t count, const Matrix& preferred) {

@@ -34,6 +34,8 @@ class ProjectionMethod {
   // Takes in the draw's window, which `sample` has not taken yet. Returns the scales that changed.
   virtual std::vector<NewScale> add(const HistorySample& sample, const HistorySample::Draw& draw,
                                     double decay) = 0;
+  // Scales for the sample as it is now, where they would otherwise fall behind.
+  virtual std::vector<NewScale> rescale(RowsView /*sample*/) { return {}; }
   // Once the sample has taken it too. `share` is the window's part of all the rows so far.
   virtual void update_axes(double /*share*/, const History& /*history*/) {}
 
@@ -44,7 +46,10 @@ class ProjectionMethod {
   // As many as the settings ask for.
   virtual Matrix choose_axes(const History& history) { return choose_eigenpairs(history).vectors; }
   virtual bool can_change_width() const { return true; }
+  // Whether its axes take a step towards the scores' variance, and its gaps are filled in.
+  virtual bool is_refined() const { return false; }
 
+  const Parallel& parallel() const { return parallel_; }
   virtual const Matrix& matrix() const = 0;
   virtual std::size_t bytes_needed(std::size_t tags) const {
     return 2 * tags * round_up(tags, group_size) * sizeof(float);
@@ -57,7 +62,6 @@ class ProjectionMethod {
   virtual std::vector<double> retained(const Eigenpairs& candidates, const History& history) const;
   Eigenpairs choose_eigenpairs(const History& history);
   double trace() const;
-  const Parallel& parallel() const { return parallel_; }
 
  private:
   Eigenpairs eigenpairs(std::size_t count, const Matrix& preferred = {});

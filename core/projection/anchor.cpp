@@ -18,14 +18,16 @@ double sum_of_squares(const Matrix& matrix) {
 
 }  // namespace
 
-Anchor::Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes)
-    : rows_{.tags = sample.tags}, axes_(std::move(axes)), settled_scales_(std::move(scales)) {
-  const std::size_t count = std::min(most_rows, sample.size());
+Anchor::Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes,
+               std::shared_ptr<const GapFiller> filler)
+    : rows_(some_rows(sample, most_rows)),
+      axes_(std::move(axes)),
+      settled_scales_(std::move(scales)),
+      filler_(std::move(filler)) {
+  const std::size_t count = rows_.size();
   std::vector<std::size_t> values(sample.tags);
-  rows_.values.reserve(count * sample.tags);
   for (std::size_t i = 0; i < count; ++i) {
-    const auto row = sample.row(i * sample.size() / count);
-    rows_.append(row);
+    const auto row = rows().row(i);
     for (std::size_t tag = 0; tag < row.size(); ++tag) values[tag] += std::isfinite(row[tag]) ? 1 : 0;
   }
   for (std::size_t tag = 0; tag < sample.tags; ++tag) {
@@ -83,7 +85,7 @@ void Anchor::grow(std::size_t tags) {
 }
 
 void Anchor::store(Fields& field) {
-  field(1, rows_)(2, axes_)(3, unknown_tags_)(4, vectors_)(5, settled_scales_);
+  field(1, rows_)(2, axes_)(3, unknown_tags_)(4, vectors_)(5, settled_scales_)(6, filler_);
   if (field.is_loading()) follow(settled_scales_);
 }
 

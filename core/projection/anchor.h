@@ -21,13 +21,14 @@ class Anchor {
   };
 
   Anchor() = default;
-  Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes);
+  Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes,
+         std::shared_ptr<const GapFiller> filler);
 
   Alignment align(const Matrix& axes, const std::shared_ptr<const ScoreTable>& learned_scales);
 
-  // Scales and residual stay those of the anchor's rows. If they followed the data, a fault in a few
+  // Scales, fills and residual stay those of the anchor's rows. If they followed the data, a fault in a few
   // tags would come to look normal long before it moved the vectors much.
-  Model model(const Matrix& axes) const { return {scales_, axes, scores_}; }
+  Model model(const Matrix& axes) const { return {scales_, axes, scores_, filler_}; }
 
   const Matrix& axes() const { return axes_; }
   RowsView rows() const { return rows_.view(); }
@@ -49,6 +50,7 @@ class Anchor {
   Matrix scores_;
   Matrix learned_scores_;
   Matrix vectors_;
+  std::shared_ptr<const GapFiller> filler_;
 };
 
 }  // namespace mife

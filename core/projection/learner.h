@@ -20,6 +20,10 @@ class Learner {
 
   void learn(RowsView window);
 
+  // Fits the scales to the sample as it is now, but keeps those that are off by no more than the tolerance, in
+  // scores. Returns whether any has changed.
+  bool rescale(double tolerance = 0);
+
   // The leading axes as rows, each with its largest entry positive. Among eigenvalues that are all but
   // equal, directions in the span of `preferred` come first.
   Matrix axes(std::size_t count, const Matrix& preferred = {});
@@ -29,6 +33,12 @@ class Learner {
 
   // The model on these axes, with the history sample as its usual rows.
   Model model(const Matrix& axes);
+
+  // Fitted anew now and then, or when asked. Null if the method fills nothing in.
+  std::shared_ptr<const GapFiller> filler(bool must_be_fresh = false);
+
+  // The share of the history sample's variance that the vectors of these axes hold.
+  double variance_held(const Matrix& axes);
 
   bool is_empty() const { return sample().empty(); }
   bool can_change_width() const { return method_->can_change_width(); }
@@ -44,11 +54,17 @@ class Learner {
   void set_scales(std::vector<NewScale> changed);
   ProjectionMethod::History history();
   const Matrix& sample_scores();
+  Matrix refined(Matrix axes);
 
   ModelSettings settings_;
   HistorySample sample_;
   std::unique_ptr<ProjectionMethod> method_;
   std::shared_ptr<const ScoreTable> scales_;  // Replaced, never changed: published models share it.
+
+  std::shared_ptr<const GapFiller> filler_;
+  std::uint64_t windows_ = 0;
+  std::uint64_t filler_windows_ = 0;  // Those that had been learned when it was fitted,
+  std::uint64_t rescaled_tags_ = 0;   // and the scales that have changed since.
 
   Matrix sample_scores_;  // Brought up to date only when asked for, in these slots and groups of tags.
   std::vector<bool> stale_slots_;

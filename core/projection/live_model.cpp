@@ -1,5 +1,6 @@
 #include "core/projection/live_model.h"
 
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -113,13 +114,44 @@ void LiveModel::count_towards_settling(ModelLife::Progress& progress, Verdict ve
   if (verdict != Verdict::dependent) return;
   progress.dependent_rows += std::exchange(progress.undecided_rows, 0);
   if (progress.dependent_rows < settings_.settle.value_or(settings_.memory_rows())) return;
-  life_.stage = ModelLife::Anchored{{learner_.sample(), learner_.scales(), axes_}};
+  take_anchor();
+}
+
+void LiveModel::settle() {
+  if (learner_.is_empty() || life_.is_settled() || life_.is_frozen) return;
+  if (learner_.rescale()) publish_aligned();
+  take_anchor();
+}
+
+void LiveModel::take_anchor() {
+  // A new width is a new epoch, which a small shortfall is not worth.
+  constexpr double margin = 0.02;
+  if (learner_settings().components.rule == Components::Rule::automatic && learner_.can_change_width() &&
+      settings_.has_plant_time_defaults && learner_.variance_held(axes_) < settings_.retain - margin) {
+    if (const Matrix axes = learner_.choose_axes(); axes.rows() > axes_.rows()) begin_epoch(axes);
+  }
+  life_.stage = ModelLife::Anchored{{learner_.sample(), learner_.scales(), axes_, learner_.filler(true)}};
   probe_ = DependenceProbe(tags_, settings_.window);
+  first_of_epoch_.reset();
+}
+
+double LiveModel::movement() const {
+  if (!first_of_epoch_ || life_.is_settled() || life_.is_frozen || learner_.is_empty()) return 0;
+  const RowBatch rows = some_rows(learner_.sample(), 128);
+  const std::vector<float> before = first_of_epoch_->project(rows.view()).values;
+  const std::vector<float> now = published_->project(rows.view()).values;
+  double moved = 0;
+  double size = 1e-12;
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    moved += (now[i] - before[i]) * (now[i] - before[i]);
+    size += now[i] * now[i];
+  }
+  return std::sqrt(moved / size);
 }
 
 void LiveModel::follow_anchor(RowsView window) {
   learner_.learn(window);
-  const Anchor::Alignment alignment = measure_drift();
+  const Anchor::Alignment alignment = measure_drift(window);
   const auto* stage = std::get_if<ModelLife::Anchored>(&life_.stage);
   if (life_.drift_level == DriftLevel::past_limit) {
     if (settings_.on_drift != OnDrift::new_epoch) return;
@@ -142,14 +174,15 @@ void LiveModel::learn_beside(RowsView window) {
     if (stage != nullptr) stage->plant = plant_after(probe_.observe(window, learner_.matrix()), stage->plant);
     if (stage == nullptr || stage->plant == Following::Plant::running) learner_.learn(window);
   }
-  measure_drift();
+  measure_drift(window);
 }
 
-Anchor::Alignment LiveModel::measure_drift() {
+Anchor::Alignment LiveModel::measure_drift(RowsView window) {
   auto* anchored = std::get_if<ModelLife::Anchored>(&life_.stage);
   // With no anchor of its own, the published model is compared on the history as it is now.
-  Anchor trial =
-      anchored != nullptr ? Anchor() : Anchor(learner_.sample(), grown(published_->scales(), tags_), axes_);
+  Anchor trial = anchored != nullptr ? Anchor()
+                                     : Anchor(learner_.sample(), grown(published_->scales(), tags_), axes_,
+                                              published_->filler());
   Anchor& anchor = anchored != nullptr ? anchored->anchor : trial;
   Anchor::Alignment alignment = anchor.align(learner_.axes(axes_.rows(), anchor.axes()), learner_.scales());
   life_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
@@ -158,6 +191,14 @@ Anchor::Alignment LiveModel::measure_drift() {
       anchored != nullptr || anchor.rows().size() >= std::min(Anchor::most_rows, settings_.sample_rows());
   const bool has_drifted = is_informed && life_.drift > settings_.max_drift;
   life_.drift_level = has_drifted ? DriftLevel::past_limit : DriftLevel::close;
+  // It costs as much as a window, and a plant that wanders stays past the limit for years.
+  constexpr std::uint64_t windows_between = 8;
+  if (!has_drifted) {
+    life_.gain = {};
+    life_.windows_past_limit = 0;
+  } else if (life_.windows_past_limit++ % windows_between == 0 || life_.gain.is_clear()) {
+    life_.gain = ModelGain::of(learner_, alignment.axes, *published_, window);
+  }
   if (life_.is<ModelLife::Imported>() && is_informed && !has_drifted && suits_published(trial))
     life_.stage = ModelLife::Anchored{std::move(trial)};
   return alignment;
@@ -230,6 +271,7 @@ void LiveModel::end_epoch() {
   epoch_ += is_warming_up() ? 0 : 1;
   life_ = {};
   published_.reset();
+  first_of_epoch_.reset();
   version_ = 0;
 }
 
@@ -249,6 +291,7 @@ void LiveModel::publish_aligned() {
 void LiveModel::publish(Model model, const Matrix& axes) {
   model.leave_out(left_out_);
   published_ = std::make_shared<const Model>(std::move(model));
+  if (!first_of_epoch_ && !life_.is_settled()) first_of_epoch_ = published_;
   axes_ = axes;
   version_ = ++versions_;
 }
@@ -262,8 +305,10 @@ ModelStatus LiveModel::status() const {
           .settled = life_.is_settled(),
           .frozen = life_.is_frozen,
           .withheld = life_.is_withholding(),
-          .drifted = life_.drift_level == DriftLevel::past_limit,
-          .drift = life_.drift};
+          .drifted = life_.gain.is_clear() && !life_.gain.is_fresh_fault,
+          .gain = life_.gain.variance,
+          .drift = life_.drift,
+          .window = settings_.window};
 }
 
 void LiveModel::retune(const ModelSettings& settings) {
@@ -274,7 +319,7 @@ void LiveModel::retune(const ModelSettings& settings) {
 void LiveModel::store(Fields& field) {
   field(1, tags_)(2, settings_)(3, probe_)(4, tags_behind_width_)(5, kept_width_)(6, axes_)(7, left_out_);
   if (field.is_loading()) forget();
-  field(8, version_)(9, versions_)(10, epoch_)(11, learner_)(12, life_)(13, published_);
+  field(8, version_)(9, versions_)(10, epoch_)(11, learner_)(12, life_)(13, published_)(14, first_of_epoch_);
 }
 
 }  // namespace mife

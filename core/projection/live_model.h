@@ -26,6 +26,7 @@ class LiveModel {
 
   void freeze() { life_.is_frozen = true; }
   void thaw();
+  void settle();  // On what has been learned, unless it is settled or frozen.
 
   // Freezes on this model. With no version, it gets a new one. One from outside the epoch begins a new,
   // settled epoch.
@@ -40,6 +41,10 @@ class LiveModel {
   const Learner& learner() const { return learner_; }
   ModelStatus status() const;
 
+  // How far the vectors of the history's rows have moved since the epoch's first model, as relative RMS.
+  // 0 once it is settled or frozen.
+  double movement() const;
+
   void retune(const ModelSettings& settings);
   void store(Fields& field);
 
@@ -48,11 +53,12 @@ class LiveModel {
   void start(RowsView window);
   void await_real_data(ModelLife::Provisional stage, RowsView window);
   void follow(ModelLife::Following& stage, RowsView window);
+  void take_anchor();
   void follow_anchor(RowsView window);
   void learn_beside(RowsView window);
   void count_towards_settling(ModelLife::Progress& progress, DependenceProbe::Verdict verdict,
                               std::size_t rows);
-  Anchor::Alignment measure_drift();
+  Anchor::Alignment measure_drift(RowsView window);
   bool suits_published(const Anchor& anchor) const;
   ModelSettings learner_settings() const;
   bool chooses_width() const { return learner_settings().components.rule != Components::Rule::fixed; }
@@ -74,6 +80,7 @@ class LiveModel {
   Matrix axes_;
   std::vector<std::size_t> left_out_;
   std::shared_ptr<const Model> published_;
+  std::shared_ptr<const Model> first_of_epoch_;  // Until it settles.
   std::uint64_t version_ = 0;
   std::uint64_t versions_;
   std::uint64_t epoch_;

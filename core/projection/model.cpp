@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/linalg/product.h"
 
@@ -15,23 +16,31 @@ Matrix loadings_of(const Matrix& axes, const ScoreTable& scales) {
   return loadings;
 }
 
-Model::Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const Matrix& usual)
+Model::Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const Matrix& usual,
+             std::shared_ptr<const GapFiller> filler)
     : scales_(std::move(scales)),
       loadings_(loadings_of(axes, *scales_)),
-      residual_(usual, product(usual, loadings_)) {}
+      residual_(usual, product(usual, loadings_)),
+      filler_(std::move(filler)) {}
 
 Model::Model(std::span<const ModelTag> parts) : loadings_(parts.size(), parts.front().loadings.size()) {
   auto scales = std::make_shared<ScoreTable>(tags());
   Matrix reconstruction(tags(), width() + 1);
   Matrix weights(1, tags());
+  GapFiller filler;
   for (std::size_t tag = 0; tag < tags(); ++tag) {
     scales->set(tag, parts[tag].scale);
     std::ranges::copy(parts[tag].loadings, loadings_.row(tag).begin());
     std::ranges::copy(parts[tag].reconstruction, reconstruction.row(tag).begin());
     weights(0, tag) = parts[tag].weight;
+    filler.tags.push_back(parts[tag].fill);
     if (parts[tag].left_out) left_out_.push_back(tag);
   }
   scales_ = std::move(scales);
+  if (std::ranges::any_of(parts, [](const ModelTag& part) {
+        return !part.fill.weights.empty() || !part.scale.limits.empty();
+      }))
+    filler_ = std::make_shared<GapFiller>(std::move(filler));
   residual_ = ResidualModel::of_parts(Matrix(reconstruction.transposed()), std::move(weights));
 }
 
@@ -46,20 +55,29 @@ ModelTag Model::part(std::size_t tag) const {
                 std::vector<float>(width() + 1),
                 residual_.weights()(0, tag)};
   for (std::size_t i = 0; i <= width(); ++i) part.reconstruction[i] = residual_.reconstruction()(i, tag);
+  if (filler_ && tag < filler_->tags.size()) part.fill = filler_->tags[tag];
   return part;
 }
 
 bool Model::operator==(const Model& other) const {
-  return loadings_ == other.loadings_ && residual_ == other.residual_ && left_out_ == other.left_out_ &&
-         *scales_ == *other.scales_;
+  if (loadings_ != other.loadings_) return false;
+  for (std::size_t tag = 0; tag < tags(); ++tag) {
+    if (part(tag).fill != other.part(tag).fill) return false;
+  }
+  return residual_ == other.residual_ && left_out_ == other.left_out_ && *scales_ == *other.scales_;
 }
 
 void Model::score(RowsView rows, Matrix& scores) const {
   scores.resize_rows(rows.size());
-  scales_->score(rows, scores, 0);
+  scales_->score(rows, scores, 0, ScoreTable::Wild::beyond_limit);
   for (const std::size_t tag : left_out_) {
     for (std::size_t row = 0; row < rows.size(); ++row) scores(row, tag) = missing_score;
   }
+}
+
+Matrix Model::vectors_of(RowsView rows) const {
+  const std::vector<float> values = project(rows).values;
+  return Matrix(MatrixView{values.data(), rows.size(), width(), width()});
 }
 
 VectorBatch Model::project(RowsView rows, const Parallel& parallel) const {
@@ -73,10 +91,12 @@ VectorBatch Model::project(RowsView rows, const Parallel& parallel) const {
   parallel.for_each(divide_up(rows.size(), rows_per_job), [&](std::size_t job) {
     const std::size_t end = std::min(rows.size(), (job + 1) * rows_per_job);
     Matrix scores(0, tags());
+    std::optional<GapFiller::Rows> gaps;
+    if (filler_) gaps.emplace(*filler_, *scales_, left_out_);
     for (std::size_t first = job * rows_per_job; first < end; first += rows_per_block) {
       const std::size_t count = std::min(rows_per_block, end - first);
       score(rows.slice(first, count), scores);
-      const Matrix vectors = product(scores, loadings_);
+      const Matrix vectors = product(gaps ? gaps->filled(scores) : scores, loadings_);
       for (std::size_t row = 0; row < count; ++row) {
         std::ranges::copy(vectors.row(row), &batch.values[(first + row) * width()]);
       }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/linalg/matrix.h"
+#include "core/projection/gap_filler.h"
 #include "core/projection/residual_model.h"
 #include "core/projection/vector_batch.h"
 #include "core/scores/score_table.h"
@@ -24,19 +25,22 @@ struct ModelTag {
   std::vector<float> loadings;        // One per component.
   std::vector<float> reconstruction;  // The intercept, and then one per component.
   float weight = 1;
+  TagFill fill;
 
   static ModelTag unknown(std::size_t width) {
     return {true, {}, std::vector<float>(width), std::vector<float>(width + 1)};
   }
 };
 
-// The whole transform from a row to its vector: z = scores(row) * loadings.
+// The whole transform from a row to its vector: z = filled(scores(row)) * loadings.
 class Model {
  public:
   Model() = default;
 
   // `axes` has one row per component. `usual` are rows, scored by `scales`, whose residual is to be about 1.
-  Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const Matrix& usual);
+  // With no filler, a missing value scores 0.
+  Model(std::shared_ptr<const ScoreTable> scales, const Matrix& axes, const Matrix& usual,
+        std::shared_ptr<const GapFiller> filler);
   explicit Model(std::span<const ModelTag> parts);
 
   // These tags then count for nothing, not even for the coverage.
@@ -47,6 +51,7 @@ class Model {
   const Matrix& loadings() const { return loadings_; }
   const std::shared_ptr<const ScoreTable>& scales() const { return scales_; }
   const ResidualModel& residual() const { return residual_; }
+  const std::shared_ptr<const GapFiller>& filler() const { return filler_; }
   bool leaves_out(std::size_t tag) const;
   ModelTag part(std::size_t tag) const;
 
@@ -56,15 +61,18 @@ class Model {
   // Fills in the width, the values, the coverage and the residual. Each row is projected on its own.
   VectorBatch project(RowsView rows, const Parallel& parallel = serial) const;
 
+  Matrix vectors_of(RowsView rows) const;
+
   bool operator==(const Model& other) const;
 
-  void store(Fields& field) { field(1, scales_)(2, loadings_)(3, residual_)(4, left_out_); }
+  void store(Fields& field) { field(1, scales_)(2, loadings_)(3, residual_)(4, left_out_)(5, filler_); }
 
  private:
   std::shared_ptr<const ScoreTable> scales_;
   Matrix loadings_;
   ResidualModel residual_;
   std::vector<std::size_t> left_out_;  // Rising.
+  std::shared_ptr<const GapFiller> filler_;
 };
 
 }  // namespace mife

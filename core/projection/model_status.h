@@ -15,8 +15,10 @@ struct ModelStatus {
   bool settled = false;
   bool frozen = false;
   bool withheld = false;  // The last window's model was not published.
-  bool drifted = false;   // The learned model is further from the anchor than `max_drift`.
+  bool drifted = false;   // The drift is past `max_drift`, and a new model is advised,
+  double gain = 0;        // which would hold this much more of the variance.
   double drift = 0;
+  std::size_t window = 0;  // In rows.
 };
 
 }  // namespace mife

@@ -34,8 +34,10 @@ std::vector<std::string> Pipeline::totalisers() const {
 }
 
 RecentFit Pipeline::recent_fit() const {
-  return model() != nullptr ? RecentFit::of(*model(), windows_->recent_rows(), definition_.tags())
-                            : RecentFit();
+  if (model() == nullptr) return {};
+  RecentFit fit = RecentFit::of(*model(), windows_->recent(), definition_.tags());
+  fit.movement = control_->live().movement();
+  return fit;
 }
 
 void Pipeline::close_rows_up_to(std::uint64_t row, const Sink& sink) {
@@ -63,13 +65,13 @@ void Pipeline::take(const Readings& readings, const Sink& sink) {
 void Pipeline::take(const Flush& flush, const Sink& sink) {
   assembler_.take(flush, assembled(sink));
   windows_->close(sink);
+  if (flush.settles) control_->settle(windows_->rows_out());
 }
 
 void Pipeline::take(const Retune& retune, const Sink& sink) {
   assembler_.retune(retune.assembly);
   definition_.settings = retune.settings;
   definition_.assembly = retune.assembly;
-  control_->retune(retune.settings);
   windows_->retune(retune.settings, sink);
   const auto before = std::exchange(definition_.model, retune.model);
   if (retune.model && !is_same(before, retune.model))

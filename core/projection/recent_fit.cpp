@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/linalg/product.h"
-#include "core/mi/tag_bins.h"
 #include "core/projection/model.h"
 #include "core/rows/recent_rows.h"
 #include "core/rows/tag_pattern.h"
@@ -14,8 +13,7 @@ namespace mife {
 namespace {
 
 bool is_stale(const TagScale& scale, RowsView rows, std::size_t tag) {
-  const bool should_move =
-      rows.size() == RecentRows::capacity && (scale.linear || scale.knots.size() > max_bins);
+  const bool should_move = rows.size() == RecentRows::capacity && scale.has_many_values();
   double first = missing;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const double value = rows.at(row, tag);
@@ -60,12 +58,12 @@ void find_mismatches(const Model& model, RowsView rows, std::span<const std::str
 
 }  // namespace
 
-RecentFit RecentFit::of(const Model& model, RowsView rows, std::span<const std::string> tags) {
+RecentFit RecentFit::of(const Model& model, const RecentRows& recent, std::span<const std::string> tags) {
+  const RowsView rows = recent.rows();
   if (rows.empty() || rows.tags < model.tags()) return {};
   Matrix scores(0, model.tags());
   model.score(rows, scores);
-  const Matrix given_back =
-      product(with_ones(product(scores, model.loadings())), model.residual().reconstruction());
+  const Matrix given_back = product(with_ones(model.vectors_of(rows)), model.residual().reconstruction());
   std::vector<double> by_tag(model.tags());
   double squares = 0;
   double lost = 0;
@@ -84,7 +82,9 @@ RecentFit RecentFit::of(const Model& model, RowsView rows, std::span<const std::
   const double total = std::accumulate(by_tag.begin(), by_tag.end(), 0.0);
   RecentFit fit{.rows = rows.size(), .contributors = largest(by_tag, total, tags)};
   if (squares > 0) fit.explained_variance = std::max(0.0, 1 - (lost / squares));
-  if (values > 0) fit.residual = total / values;
+  if (values > 0)
+    fit.residual = std::accumulate(recent.residuals().begin(), recent.residuals().end(), 0.0) /
+                   static_cast<double>(rows.size());
   for (std::size_t tag = 0; tag < model.tags(); ++tag) {
     if (model.leaves_out(tag) || !is_stale(model.scales()->of(tag), rows, tag)) continue;
     if (++fit.stale_count <= most_named) fit.stale_tags.push_back(tags[tag]);

@@ -10,6 +10,7 @@
 namespace mife {
 
 class Model;
+class RecentRows;
 
 // How well a model suits the latest rows.
 struct RecentFit {
@@ -21,8 +22,9 @@ struct RecentFit {
   };
 
   std::size_t rows = 0;
-  double explained_variance = missing;  // The share of the squared scores that the vectors give back.
-  double residual = missing;
+  double explained_variance = missing;    // The share of the squared scores that the vectors give back.
+  double residual = missing;              // The mean of those that were published.
+  double movement = 0;                    // As LiveModel::movement.
   std::vector<Contributor> contributors;  // Largest first.
 
   // Tags with no value in these rows, and tags of many values that have stuck at one.
@@ -37,7 +39,7 @@ struct RecentFit {
   std::vector<Mismatch> mismatches;
   bool lacks_all_tags = false;  // So the vectors say nothing.
 
-  static RecentFit of(const Model& model, RowsView rows, std::span<const std::string> tags);
+  static RecentFit of(const Model& model, const RecentRows& recent, std::span<const std::string> tags);
 };
 
 }  // namespace mife

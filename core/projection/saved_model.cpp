@@ -43,12 +43,26 @@ Model SavedModel::for_stream(const StreamDefinition& stream) const {
   std::unordered_map<std::string, std::size_t> places;
   for (const std::string& name : stream.tags()) places.emplace(name, places.size());
   const std::unordered_set<std::string_view> rates(counters.begin(), counters.end());
+  // A partner that is not there is one that is left out, and adds nothing.
+  const auto on_columns = [&](const TagFill& fill) {
+    if (fill.weights.empty()) return TagFill();
+    TagFill moved{{}, {fill.weights[0]}};
+    for (std::size_t partner = 0; partner < fill.partners.size(); ++partner) {
+      const auto place = places.find(tags[fill.partners[partner]]);
+      if (place == places.end()) continue;
+      moved.partners.push_back(place->second);
+      const auto weights = std::span(fill.weights).subspan(1 + (partner * TagFill::terms), TagFill::terms);
+      moved.weights.insert(moved.weights.end(), weights.begin(), weights.end());
+    }
+    return moved;
+  };
   std::vector<ModelTag> parts;
   for (std::size_t tag = 0; tag < tags.size(); ++tag) {
     const auto place = places.find(tags[tag]);
     if (place != places.end()) {
       parts.resize(std::max(parts.size(), place->second + 1), ModelTag::unknown(model.width()));
       parts[place->second] = model.part(tag);
+      parts[place->second].fill = on_columns(parts[place->second].fill);
     }
     if (model.leaves_out(tag)) continue;
     if (place == places.end())

@@ -1,4 +1,5 @@
 #include "core/projection/windows.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -7,21 +8,37 @@ namespace mife {
 Windows::Windows(const StreamDefinition& stream, ModelControl& model, const Parallel& parallel,
                  std::uint64_t first_row)
     : tags_(stream.tag_count()),
-      settings_(stream.settings),
+      asked_(stream.settings),
+      settings_(asked_.at_interval(interval_.get())),
       parallel_(parallel),
       model_(model),
       open_{.tags = stream.columns.size()},
       rows_out_(first_row) {
   if (stream.label) labelled_sample_.emplace(open_.tags, settings_.sample_rows());
+  model_.retune(settings_);
+}
+
+void Windows::follow_interval() {
+  const ModelSettings before = std::exchange(settings_, asked_.at_interval(interval_.get()));
+  if (settings_ == before) return;
+  model_.retune(settings_);
+  if (labelled_sample_) labelled_sample_->set_capacity(settings_.sample_rows());
 }
 
 void Windows::take(const RowBatch& batch, const Sink& sink) {
   for (std::size_t first = 0; first < batch.size();) {
-    const RowsView rows =
-        batch.view().slice(first, std::min(settings_.window - open_.size(), batch.size() - first));
+    // The first rows tell how long the first window is.
+    const bool is_timing = is_warming_up() && open_.size() < RowInterval::rows;
+    const std::size_t end = is_timing ? std::min(RowInterval::rows, settings_.window) : settings_.window;
+    const RowsView rows = batch.view().slice(first, std::min(end - open_.size(), batch.size() - first));
     std::span<const std::int64_t> time_ns = batch.time_ns;
     if (!time_ns.empty()) time_ns = time_ns.subspan(first, rows.size());
     first += rows.size();
+    interval_.observe(time_ns);
+    if (is_timing) {
+      interval_.guess();
+      follow_interval();
+    }
 
     if (is_warming_up()) {
       open_.time_ns.insert(open_.time_ns.end(), time_ns.begin(), time_ns.end());
@@ -52,10 +69,10 @@ void Windows::grow(std::size_t tags) {
 }
 
 void Windows::retune(const ModelSettings& settings, const Sink& sink) {
-  settings_ = settings;
-  if (labelled_sample_) labelled_sample_->set_capacity(settings.sample_rows());
+  asked_ = settings;
+  follow_interval();
   if (settings.keeps_totalisers) totalisers_ = {};
-  if (open_.size() >= settings.window) close(sink);
+  if (open_.size() >= settings_.window) close(sink);
 }
 
 void Windows::emit_waiting(const Sink& sink) {
@@ -90,6 +107,8 @@ void Windows::learn(RowsView window) {
   model_.learn(tags_of(window), totalisers_.tags(), rows_out_);
   if (labelled_sample_)
     labelled_sample_->take(labelled_sample_->draw(window, settings_.decay(window.size())));
+  interval_.review();
+  follow_interval();
 }
 
 RowsView Windows::tags_of(RowsView rows) {
@@ -104,7 +123,7 @@ RowsView Windows::tags_of(RowsView rows) {
 void Windows::emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink) {
   const ModelStatus status = model_.live().status();
   VectorBatch batch = model_.live().published()->project(rows, parallel_);
-  recent_.take(rows);
+  recent_.take(rows, batch.residual);
   batch.first_row = rows_out_;
   batch.model = status.version;
   batch.epoch = status.epoch;
@@ -118,6 +137,8 @@ void Windows::emit(RowsView rows, std::span<const std::int64_t> time_ns, const S
 void Windows::store(Fields& field) {
   field(1, totalisers_)(2, open_)(3, rows_out_);
   if (labelled_sample_) field(4, *labelled_sample_);
+  field(5, interval_);
+  if (field.is_loading()) settings_ = asked_.at_interval(interval_.get());
 }
 
 }  // namespace mife

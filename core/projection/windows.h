@@ -8,6 +8,7 @@
 #include "core/projection/model_control.h"
 #include "core/rows/counters.h"
 #include "core/rows/recent_rows.h"
+#include "core/rows/row_interval.h"
 
 namespace mife {
 
@@ -34,7 +35,7 @@ class Windows {
   // Rows were lost: the next row gets at least this number.
   void skip_to(std::uint64_t row, const Sink& sink);
 
-  RowsView recent_rows() const { return recent_.rows(); }
+  const RecentRows& recent() const { return recent_; }
   const Totalisers& totalisers() const { return totalisers_; }
   std::uint64_t rows_out() const { return rows_out_; }
   std::uint64_t rows_in() const { return rows_out_ + (is_warming_up() ? open_.size() : 0); }
@@ -47,12 +48,15 @@ class Windows {
   void store(Fields& field);
 
  private:
+  void follow_interval();
   void learn(RowsView window);
   void emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink);
   RowsView tags_of(RowsView rows);
 
   std::size_t tags_;
-  ModelSettings settings_;
+  ModelSettings asked_;
+  RowInterval interval_;
+  ModelSettings settings_;  // In rows, at the interval.
   const Parallel& parallel_;
   ModelControl& model_;
   RecentRows recent_;  // Not stored: no vector depends on them.

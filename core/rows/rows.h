@@ -50,4 +50,7 @@ struct TagRange {
   std::size_t end = 0;
 };
 
+// At most this many of the rows, evenly spread.
+RowBatch some_rows(RowsView rows, std::size_t most);
+
 }  // namespace mife

@@ -48,16 +48,14 @@ HWY_INLINE Vector score_of(const Group& group, std::size_t lane, Vector position
   const Vector beyond = hn::Sub(position, reached);
   const Vector tail = fast_log2(hn::Add(hn::Abs(beyond), hn::Set(floats, 1)));
   score = hn::MulAdd(hn::CopySignToAbs(tail, beyond), hn::Set(floats, std::numbers::ln2_v<float>), score);
-  return hn::IfThenElse(
-      hn::Gt(hn::Load(floats, &group.linear[lane]), hn::Zero(floats)),
-      hn::Clamp(position, hn::Set(floats, -linear_score_cap), hn::Set(floats, linear_score_cap)),
-      hn::Clamp(score, hn::Set(floats, -score_cap), hn::Set(floats, score_cap)));
+  return hn::IfThenElse(hn::Gt(hn::Load(floats, &group.linear[lane]), hn::Zero(floats)), position, score);
 }
 
 void score_group(const Group& group, RowsView rows, std::size_t first_tag, std::size_t end_tag, float* scores,
-                 std::size_t stride) {
+                 std::size_t stride, ScoreTable::Wild wild) {
   const std::size_t row_count = rows.size();
   const std::size_t tags = std::min(group_size, end_tag - first_tag);
+  const bool is_linear = std::ranges::all_of(std::span(group.linear).first(tags), std::identity());
   std::array<double, group_size> last_tags{};
   last_tags.fill(missing);
   for (std::size_t row = 0; row < row_count; ++row) {
@@ -69,8 +67,18 @@ void score_group(const Group& group, RowsView rows, std::size_t first_tag, std::
     for (std::size_t lane = 0; lane < group_size; lane += hn::Lanes(floats)) {
       const std::size_t place = (row * stride) + lane;
       const Vector position = hn::Load(floats, scores + place);
-      const auto absent = hn::IsNaN(position);
-      const Vector score = score_of(group, lane, hn::IfThenZeroElse(absent, position));
+      const auto limit = [&](std::size_t which) { return &group.limits[which][lane]; };
+      const auto too_low = hn::Lt(position, hn::Load(floats, limit(0)));
+      const auto too_high = hn::Gt(position, hn::Load(floats, limit(3)));
+      auto absent = hn::IsNaN(position);
+      if (wild == ScoreTable::Wild::as_missing) absent = hn::Or(absent, hn::Or(too_low, too_high));
+      const Vector lowest = hn::Load(floats, limit(1));
+      const Vector highest = hn::Load(floats, limit(2));
+      const Vector one = hn::Set(floats, 1);
+      Vector score = hn::IfThenZeroElse(absent, position);
+      score = hn::Clamp(is_linear ? score : score_of(group, lane, score), lowest, highest);
+      score = hn::IfThenElse(too_low, hn::Sub(lowest, one),
+                             hn::IfThenElse(too_high, hn::Add(highest, one), score));
       const Vector never_minus_zero = hn::Add(score, hn::Zero(floats));
       hn::Store(hn::IfThenElse(absent, hn::Set(floats, missing_score), never_minus_zero), floats,
                 scores + place);
@@ -87,7 +95,12 @@ namespace mife {
 
 HWY_EXPORT(score_group);
 
-ScoreTable::ScoreTable(std::size_t tags) : scales_(tags), groups_(divide_up(tags, group_size)) {}
+void ScoreTable::grow(std::size_t tags) {
+  const std::size_t before = scales_.size();
+  scales_.resize(tags);
+  groups_.resize(divide_up(tags, group_size));
+  for (std::size_t tag = before; tag < tags; ++tag) set(tag, {});
+}
 
 std::shared_ptr<const ScoreTable> grown(std::shared_ptr<const ScoreTable> scales, std::size_t tags) {
   if (scales->tags() == tags) return scales;
@@ -102,6 +115,10 @@ void ScoreTable::set(std::size_t tag, TagScale scale) {
   group.centre[lane] = scale.centre;
   group.gain[lane] = scale.gain;
   group.linear[lane] = scale.linear ? 1 : 0;
+  group.limits[0][lane] = scale.limits.empty() ? -INFINITY : scale.limits[0];
+  group.limits[1][lane] = scale.lowest_score();
+  group.limits[2][lane] = scale.highest_score();
+  group.limits[3][lane] = scale.limits.empty() ? INFINITY : scale.limits[3];
   group.first_score[lane] = scale.scores[0];
   for (std::size_t knot = 0; knot < max_knots; ++knot) {
     group.knots[knot][lane] = scale.knots[std::min(knot, scale.knots.size() - 1)];
@@ -120,18 +137,18 @@ Matrix ScoreTable::score(RowsView rows) const {
   return scores;
 }
 
-void ScoreTable::score(RowsView rows, Matrix& scores, std::size_t first_row) const {
+void ScoreTable::score(RowsView rows, Matrix& scores, std::size_t first_row, Wild wild) const {
   if (rows.empty()) return;
   for (std::size_t tag = 0; tag < tags(); tag += group_size) {
     HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, tag, tags(), &scores(first_row, tag),
-                                      scores.stride());
+                                      scores.stride(), wild);
   }
 }
 
 void ScoreTable::rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const {
   const std::size_t first = tag / group_size * group_size;
   HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, first, tags(), &scores(0, first),
-                                    scores.stride());
+                                    scores.stride(), Wild::as_missing);
 }
 
 void ScoreTable::store(Fields& field) {

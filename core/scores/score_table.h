@@ -31,25 +31,24 @@ class ScoreTable {
     std::array<Lanes, max_knots> knots{};
     std::array<Lanes, max_knots> slopes{};  // Towards each knot from the one before it.
     Lanes first_score{};
-    Lanes linear{};  // 1 or 0.
+    Lanes linear{};                 // 1 or 0.
+    std::array<Lanes, 4> limits{};  // As in a TagScale.
     std::size_t knot_count = 1;
   };
 
-  explicit ScoreTable(std::size_t tags = 0);
+  explicit ScoreTable(std::size_t tags = 0) { grow(tags); }
 
   std::size_t tags() const { return scales_.size(); }
   const TagScale& of(std::size_t tag) const { return scales_[tag]; }
-  void grow(std::size_t tags) {
-    scales_.resize(tags);
-    groups_.resize(divide_up(tags, group_size));
-  }
+  void grow(std::size_t tags);
   void set(std::size_t tag, TagScale scale);
 
   // Rows may hold more tags than the table, which are passed over.
   Matrix score(RowsView rows) const;
 
-  // Writes from `first_row` of `scores` on.
-  void score(RowsView rows, Matrix& scores, std::size_t first_row) const;
+  // Writes from `first_row` of `scores` on. Rows that are learned from count a wild value as missing.
+  enum class Wild : std::uint8_t { as_missing, beyond_limit };
+  void score(RowsView rows, Matrix& scores, std::size_t first_row, Wild wild = Wild::as_missing) const;
 
   // Rewrites only the group of tags that holds `tag`.
   void rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const;

@@ -73,4 +73,44 @@ TagScale TagScale::normal_scores(std::span<const double> sorted) {
   return scale;
 }
 
+TagScale TagScale::robust(std::span<const double> sorted, double long_tail) {
+  constexpr float sound_ranges = 4;
+  if (sorted.empty()) return {};
+  const auto outer = static_cast<std::size_t>(std::lround(0.01 * static_cast<double>(sorted.size() - 1)));
+  const double low = sorted[outer];
+  const double median = sorted[sorted.size() / 2];
+  const double high = sorted[sorted.size() - 1 - outer];
+  const double range = high - low;
+  if (!std::isnormal(range)) return normal_scores(sorted);
+  // The states of a switch or a mode are never wild, however rare.
+  const bool has_few_values = distinct_values(sorted, max_bins + 1).size() <= max_bins;
+  if (high - median > long_tail * (median - low) && !has_few_values) {
+    TagScale scale = normal_scores(sorted);
+    const double lowest = (low - (sound_ranges * range) - scale.centre) * scale.gain;
+    scale.limits = {static_cast<float>(std::max(lowest, -position_cap)), -score_cap, score_cap, position_cap};
+    return scale;
+  }
+
+  double sum = 0;
+  double squares = 0;
+  for (const double value : sorted) {
+    const double share = (std::clamp(value, low, high) - median) / range;
+    sum += share;
+    squares += share * share;
+  }
+  const double mean = sum / static_cast<double>(sorted.size());
+  const double deviation = std::sqrt((squares / static_cast<double>(sorted.size())) - (mean * mean));
+  TagScale scale{.centre = median + (mean * range),
+                 .gain = std::min(largest_gain, 1 / deviation / range),
+                 .linear = true};
+  const auto first = static_cast<float>((low - scale.centre) * scale.gain);
+  const auto span = static_cast<float>(range * scale.gain);
+  scale.limits = {first - (sound_ranges * span), first - span, first + (2 * span),
+                  first + ((1 + sound_ranges) * span)};
+  if (!has_few_values) return scale;
+  scale.limits.front() = -position_cap;
+  scale.limits.back() = position_cap;
+  return scale;
+}
+
 }  // namespace mife

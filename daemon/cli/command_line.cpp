@@ -162,6 +162,7 @@ void add_send(CLI::App& app) {
   add_value(command, "--rate", "ROWS_PER_S", "The pace (as fast as the daemon takes them)",
             [&rate = options.rows_per_s](Text text) { rate = parse_positive(text, 1e9); });
   add_count(command, "--batch", "Rows per request (what suits the pace)", options.batch_rows, 1, any_count);
+  command.add_flag("--normal", options.is_normal, "The file is normal running, so settle the stream on it");
 }
 
 void add_tail(CLI::App& app) {

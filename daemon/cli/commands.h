@@ -29,6 +29,7 @@ struct SendOptions {
   Remote to{{Address{.port = default_ingest_port}}};
   std::optional<double> rows_per_s;
   std::optional<std::size_t> batch_rows;
+  bool is_normal = false;
   std::chrono::nanoseconds retry = std::chrono::minutes(10);
 };
 void send(const SendOptions& options);

@@ -98,13 +98,33 @@ void reduce_as_live(InputTable& table, const ReduceOptions& options, const Paral
   if (pipeline.model() != nullptr) save(*pipeline.model(), table, options);
 }
 
+// A whole file has no hurry and forgets nothing, so only times that were asked for count.
+ModelSettings in_rows(ModelSettings settings, const TableChunk& start) {
+  RowInterval interval;
+  interval.observe(start.rows.time_ns);
+  interval.guess();
+  settings.has_plant_time_defaults = false;
+  return settings.at_interval(interval.get());
+}
+
 Model learn_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel, Spool& spool) {
   Totalisers totalisers;
-  Learner learner(options.model, parallel, Learner::Input::whole_file);
+  TableChunk start;
+  table.next(start, std::min(RowInterval::rows, options.model.window - 1));
+  const ModelSettings settings = in_rows(options.model, start);
+  Learner learner(settings, parallel, Learner::Input::whole_file);
   CounterRates rates;
   rates.find(options.counters, table.tags());
   const auto read = [&](TableChunk& chunk) {
-    if (!table.next(chunk, options.model.window)) return false;
+    if (!table.next(chunk, settings.window - start.rows.size())) chunk = {};
+    if (start.rows.size() > 0) {
+      start.rows.append(chunk.rows.values);
+      start.rows.time_ns.insert(start.rows.time_ns.end(), chunk.rows.time_ns.begin(),
+                                chunk.rows.time_ns.end());
+      start.labels.insert(start.labels.end(), chunk.labels.begin(), chunk.labels.end());
+      chunk = std::exchange(start, {});
+    }
+    if (chunk.rows.size() == 0) return false;
     rates.apply(chunk.rows);
     return true;
   };
@@ -116,6 +136,7 @@ Model learn_whole(InputTable& table, const ReduceOptions& options, const Paralle
   });
   table.require_rows(2);
   report_totalisers(table, totalisers);
+  learner.rescale();
   Model model = learner.model(learner.choose_axes());
   model.leave_out(totalisers.tags());
   return model;

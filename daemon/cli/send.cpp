@@ -58,7 +58,7 @@ void send(const SendOptions& options) {
                   {.later = options.retry, .report = tell}, options.table.assembly.period);
   const std::string sent =
       readings != nullptr ? send_readings(*readings, options, gateway) : send_rows(table, options, gateway);
-  const auto [used, late] = gateway.finish();
+  const auto [used, late] = gateway.finish(options.is_normal);
   const std::string why = fmt::format(
       "their rows had closed, or their clock is wrong. `mife late --stream {}` prints them", options.stream);
   if (late > 0 && used == 0) table.fail("none of its readings is in a row: " + why);

@@ -18,7 +18,6 @@ std::vector<std::string> line_of(const Json& stream) {
     return fit.is_null() || fit.at(key).is_null() ? "-" : fmt::format("{:.2f}", fit.at(key).get<double>());
   };
   const bool has_model = model.at("version") != 0;
-  const bool has_anchor = model.at("settled").get<bool>() || model.at("frozen").get<bool>();
   return {stream.at("name"),
           stream.at("state"),
           stream.at("tags").dump(),
@@ -28,7 +27,7 @@ std::vector<std::string> line_of(const Json& stream) {
           has_model ? model.at("version").dump() : "-",
           recent("variance_held"),
           recent("residual"),
-          has_anchor ? fmt::format("{:.2f}", model.at("drift").get<double>()) : "-",
+          has_model ? fmt::format("{:.2f}", model.at("drift").get<double>()) : "-",
           fmt::format("{}/{}", stream.at("buffer").at("levels").dump(),
                       stream.at("buffer").at("max_levels").dump()),
           stream.at("consumers").dump()};

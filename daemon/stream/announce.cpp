@@ -37,10 +37,12 @@ void announce_changes(const std::string& stream, const WorkStatus& before, const
 std::string describe_withholding(const ModelStatus& model, const ModelSettings& settings) {
   if (model.drifted) {
     return fmt::format(
-        "drifted by {:.2f}, past max_drift {:g}, so version {} stays. `mife model accept` takes the change",
-        model.drift, settings.max_drift, model.version);
+        "drifted by {:.2f}, past max_drift {:g}, so version {} stays. A new model would hold {:.0f}% more of "
+        "the variance: `mife model accept` takes it",
+        model.drift, settings.max_drift, model.version, 100 * model.gain);
   }
-  return model.settled ? fmt::format("drifting by {:.2f}, so version {} stays", model.drift, model.version)
+  return model.settled ? fmt::format("drifting by {:.2f}, so version {} stays. Its vectors are still valid",
+                                     model.drift, model.version)
                        : "the plant is at rest, so learning waits";
 }
 

@@ -57,6 +57,7 @@ struct StreamStatus {
   std::string failure;  // Empty while the stream works.
   bool is_stuck = false;
 
+  double drift() const { return work.model.settled || work.model.frozen ? work.model.drift : fit.movement; }
   std::uint64_t rows_in() const { return takes_readings ? work.rows_in : ingest.rows; }
 };
 

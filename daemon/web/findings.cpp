@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/projection/footprint.h"
+#include "core/projection/model_gain.h"
 #include "daemon/stream/announce.h"
 #include "proto/names.h"
 
@@ -125,7 +126,7 @@ void find_flow(const StreamStatus& stream, Findings& found) {
                      stream.senders_held, describe_bytes(stream.buffered_bytes), stream.levels,
                      stream.buffer.max_levels)});
   }
-  if (stream.rows_behind > 2 * stream.settings.window)
+  if (stream.rows_behind > 2 * stream.work.model.window)
     found.push_back({warning, "consumer_behind",
                      fmt::format("the slowest consumer is {} rows behind", stream.rows_behind)});
 }
@@ -134,8 +135,7 @@ void find_model(const StreamStatus& stream, Findings& found) {
   const ModelStatus& model = stream.work.model;
   if (model.version == 0) {
     found.push_back(
-        {info, "warming_up",
-         fmt::format("warming up: {} of {} rows", stream.work.open_rows, stream.settings.window)});
+        {info, "warming_up", fmt::format("warming up: {} of {} rows", stream.work.open_rows, model.window)});
     return;
   }
   if (model.frozen) found.push_back({info, "frozen", fmt::format("frozen on version {}", model.version)});
@@ -145,6 +145,13 @@ void find_model(const StreamStatus& stream, Findings& found) {
   if (model.drifted) found.push_back({warning, "drifted", describe_withholding(model, stream.settings)});
   if (model.withheld && !model.drifted)
     found.push_back({info, "held", describe_withholding(model, stream.settings)});
+  if (model.settled && stream.settings.components.rule == Components::Rule::automatic &&
+      stream.fit.explained_variance < stream.settings.retain - ModelGain::clear) {
+    found.push_back(
+        {info, "variance",
+         fmt::format("the vectors hold {:.0f}% of the last {} rows' variance, and retain asks for {:.0f}%",
+                     100 * stream.fit.explained_variance, stream.fit.rows, 100 * stream.settings.retain)});
+  }
   if (!stream.work.totalisers.empty())
     found.push_back({info, "totalisers", describe_totalisers(stream.work.totalisers)});
 }

@@ -71,9 +71,11 @@ void add_model(const auto& each) {
        [](S s) { return s.work.model.settled; });
   each("model_frozen", "1 while the stream is frozen.", [](S s) { return s.work.model.frozen; });
   each("model_held", "1 while the learned model is held back.", [](S s) { return s.work.model.withheld; });
-  each("model_drifted", "1 while the drift is past max_drift.", [](S s) { return s.work.model.drifted; });
-  each("model_drift_ratio", "How far the learned model is from the anchor.",
-       [](S s) { return s.work.model.drift; });
+  each("model_drifted", "1 while the drift is past max_drift and a new model is advised.",
+       [](S s) { return s.work.model.drifted; });
+  each("model_drift_ratio",
+       "How far the learned model is from the anchor, or until then from the epoch's first.",
+       [](S s) { return s.drift(); });
   each("stale_tags", "Tags with no value or no change in the latest rows.",
        [](S s) { return s.fit.stale_count; });
 }
@@ -83,7 +85,7 @@ void add_fit(Exposition& out, const Streams& streams) {
   for (S s : streams) {
     if (std::isfinite(s.fit.explained_variance)) out.add({{"stream", s.name}}, s.fit.explained_variance);
   }
-  out.begin("residual", "The latest rows' mean residual. About 1 when all is as learned.");
+  out.begin("residual", "The mean residual published for the latest rows. The learned rows average 1.");
   for (S s : streams) {
     if (std::isfinite(s.fit.residual)) out.add({{"stream", s.name}}, s.fit.residual);
   }

@@ -63,7 +63,8 @@ Json model_of(const StreamStatus& stream) {
           {"frozen", model.frozen},
           {"held", model.withheld},
           {"drifted", model.drifted},
-          {"drift", model.drift},
+          {"drift", stream.drift()},
+          {"gain", model.gain},
           {"max_drift", stream.settings.max_drift}};
 }
 
@@ -75,7 +76,7 @@ Json json_of(const StreamStatus& stream) {
           {"state", state_of(stream)},
           {"findings", json_of(findings_of(stream))},
           {"tags", stream.tags},
-          {"window", stream.settings.window},
+          {"window", stream.work.model.window},
           {"rows_in", stream.rows_in()},
           {"rows_published", stream.rows_published},
           {"resends", stream.ingest.resends},

@@ -48,9 +48,10 @@ void Gateway::flush() {
   send(request);
 }
 
-Gateway::Outcome Gateway::finish() {
+Gateway::Outcome Gateway::finish(bool settles) {
   v1::IngestRequest request;
   request.mutable_flush()->set_asks_outcome(true);
+  request.mutable_flush()->set_settles(settles);
   send(request);
   wait_for_acknowledgements();
   return outcome_;

@@ -36,7 +36,7 @@ class Gateway {
     std::uint64_t used_readings = 0;
     std::uint64_t late_readings = 0;
   };
-  Outcome finish();
+  Outcome finish(bool settles = false);
   void wait_for_acknowledgements() { exchange(0); }
 
  private:

@@ -31,9 +31,7 @@ listen: {ingest: "[::1]:0"}
 TEST(Settings, TheExampleFileStatesTheDefaults) {
   const Settings example = load_settings(MIFE_SOURCE_DIR "/config/mife.example.yaml");
   const Settings defaults = parse_settings("", "empty.yaml");
-  ModelSettings stated = example.defaults.model;
-  EXPECT_EQ(std::exchange(stated.memory, std::nullopt), defaults.defaults.model.memory_rows());
-  EXPECT_EQ(stated, defaults.defaults.model);
+  EXPECT_EQ(example.defaults.model, defaults.defaults.model);
   EXPECT_EQ(example.buffer, defaults.buffer);
   EXPECT_EQ(example.listen, defaults.listen);
   const auto others = [](const Settings& s) {
@@ -51,8 +49,8 @@ TEST(Settings, AMistakeIsRefusedWithTheFileTheLineAndTheRule) {
       {"threads: 2\n\nthreads: 3", "f.yaml:3: threads: duplicate key. It is already set on line 1"},
       {"streams:\n  a: {}\n  a: {}", "f.yaml:3: streams.a: duplicate key"},
       {"defaults:\n  bins: 17", R"(f.yaml:2: defaults.bins: must be a whole number from 2 to 16, not "17")"},
-      {"defaults: {window: -5}", "f.yaml:1: defaults.window: must be a whole number from 2 to"},
-      {"defaults: {window: 5e2}", "f.yaml:1: defaults.window: must be a whole number"},
+      {"defaults: {window: -5}", "f.yaml:1: defaults.window: must be auto, a whole number from 2 to"},
+      {"defaults: {window: 5e2}", "f.yaml:1: defaults.window: must be auto, a whole number"},
       {"defaults: {components: 0}", "f.yaml:1: defaults.components: must be auto"},
       {"defaults: {retain: nan}", "f.yaml:1: defaults.retain: must be a number over 0 and at most 1"},
       {"defaults: {method: svd}", "f.yaml:1: defaults.method: must be one of: mi"},

@@ -195,6 +195,7 @@ def test_clocks_that_lead_lag_or_count_seconds_are_named(serve):
     daemon.post("/write?db=s&precision=s&source=early", f"early v=1 {now + 180}")
     for step in range(3):
         daemon.post("/write?db=s&precision=s&source=slow", f"slow v={step} {now - 600 + step}")
+        time.sleep(0.1)  # A burst could be a resend.
     assert '"slow"' in eventually(lambda: daemon.findings("s").get("source_late"))
     assert '"early" is 1' in daemon.findings("s")["clock_leads"]
 

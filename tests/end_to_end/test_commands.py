@@ -60,7 +60,7 @@ def test_a_bad_cell_is_named_and_fails_the_command_but_costs_nothing_else():
     (["reduce", "-"], "a,b\n1,2\n", 1, "too few rows. It has 1, and this needs at least 2"),
     (["reduce", "-", "--components", 3], "1,2\n3,4\n", 1, "3 components need at least as many tags"),
     (["reduce", "-", "--label", "c"], "a,b\n1,2\n", 1, 'no label column "c". The columns are: a, b'),
-    (["reduce", "-", "--window", "1"], "", 2, "--window: must be a whole number from 2"),
+    (["reduce", "-", "--window", "1"], "", 2, "--window: must be auto, a whole number from 2"),
     (["mi", "-", "--bins", 17], "", 2, "--bins: must be a whole number from 2 to 16"),
     (["tail", "--stream", "s", "--from", "nowhere"], "", 2, "must be HOST:PORT"),
     (["frobnicate"], "", 2, "frobnicate"),

@@ -23,7 +23,7 @@ def inspect(path, *options, **more):
     ("uci-secom.csv.zip", 1567, 591, "2008-07-19T11:55", 41_951),
     ("campbell_scientific_demo_data1.csv", 188, 31, "2016-01-09T15:30", 0),
     ("example_meas_data_aeheaders.csv", 1440, 19, "1990-10-09T00:00", None),
-    ("MainArchive0.csv", 66, 7, "2023-02-10T17:45", 15),
+    ("MainArchive0.csv", 66, 7, "2023-02-10T17:45", 3),
 ])
 def test_real_historian_files_read_and_reduce(tmp_path, name, rows, tags, first_time, missing):
     path = shared(f"data/files/{name}")

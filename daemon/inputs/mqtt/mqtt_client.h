@@ -13,7 +13,7 @@
 #include "daemon/inputs/mqtt/receipts.h"
 
 struct mosquitto;
-struct mosquitto_message;
+struct mosquitto_message;  // NOLINT(readability-identifier-naming): the library's.
 
 namespace mife {
 

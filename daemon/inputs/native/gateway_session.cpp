@@ -146,7 +146,7 @@ class GatewaySession : public StreamSession {
       readings.arrival_ns = now_ns();
       return readings;
     }
-    if (message.has_flush()) return Flush{writer_->connection().source};
+    if (message.has_flush()) return Flush{writer_->connection().source, message.flush().settles()};
     if (message.has_hello()) throw ProtocolError("a connection takes only one Hello");
     throw ProtocolError("malformed request: it is empty, or of a kind that this version does not know");
   }

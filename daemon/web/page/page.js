@@ -166,11 +166,11 @@ function showRows(stream) {
 
 function showDrift({model}) {
   const limit = `limit ${compact(100 * model.max_drift)}%`;
-  showTile("drift", !model.settled && !model.frozen ? {note: "Measured once settled"} : {
+  showTile("drift", !model.settled && !model.frozen ? {figure: percent(model.drift), note: "Moving until settled"} : {
     figure: percent(model.drift),
     share: model.drift / model.max_drift,
     note: joined([model.held ? "Held back" : "From anchor", limit]),
-    warns: model.held || model.drifted,
+    warns: model.drifted,
   });
 }
 
@@ -205,7 +205,7 @@ function showRecent({recent}) {
     share: recent.variance_held,
     note: `Of the last ${counted(recent.rows, "row")}`,
   });
-  showTile("residual", !recent ? absent : {figure: decimal(recent.residual), note: "Normally about 1"});
+  showTile("residual", !recent ? absent : {figure: decimal(recent.residual), note: "1 on the learned rows"});
   showShares(byId("contributors"), recent?.contributors ?? [], entry => entry.share, percent);
   const stale = recent?.stale_tags ?? [];
   const unnamed = recent?.stale_count - stale.length;

@@ -11,8 +11,8 @@ from . import _schema
 from ._errors import BadModelFile
 
 _KIND = "mife model"
-_FORMAT_VERSION = 1
-_MAX_KNOTS = 33
+_FORMAT_VERSION = 2
+_MAX_KNOTS, _MAX_PARTNERS = 33, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,9 @@ class Tag:
     loadings: NDArray[np.float64]
     reconstruction: NDArray[np.float64]
     weight: float
+    limits: NDArray[np.float64]
+    partners: list[int]
+    fill: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +55,27 @@ def read_model(content: bytes) -> SavedModel:
     model = _parse(_schema.Model, file.model)
     _require(model.width > 0 and len(model.tags) > 0, "it has no tags or no components")
     _require(len({tag.name for tag in model.tags}) == len(model.tags), "two tags have one name")
-    return SavedModel(model.method, model.width, [_tag_of(tag, model.width) for tag in model.tags],
+    return SavedModel(model.method, model.width, [_tag_of(tag, model) for tag in model.tags],
                       model.stream, model.version)
 
 
-def _tag_of(tag: Any, width: int) -> Tag:
+def _tag_of(tag: Any, model: Any) -> Tag:
+    width, limits, fill, partners = model.width, _floats(tag.limits), _floats(tag.fill), list(tag.partners)
     knots, scores, loadings, reconstruction = map(_floats, (tag.knots, tag.scores, tag.loadings, tag.reconstruction))
     if not tag.left_out:
-        numbers = np.concatenate([knots, scores, loadings, reconstruction, [tag.centre, tag.gain, tag.weight]])
+        numbers = np.concatenate([knots, scores, loadings, reconstruction, limits, fill,
+                                  [tag.centre, tag.gain, tag.weight]])
         has_curve = 1 <= len(knots) == len(scores) <= _MAX_KNOTS and (np.diff(knots) > 0).all()
         _require(np.isfinite(numbers).all(), f"tag {tag.name!r} has a number that is not finite")
         _require(tag.linear or has_curve, f"tag {tag.name!r} has wrong knots")
         _require(len(loadings) == width == len(reconstruction) - 1, f"tag {tag.name!r} has the wrong width")
+        _require(len(limits) == 0 or len(limits) == 4 and limits[0] <= limits[3] and limits[1] <= limits[2],
+                 f"tag {tag.name!r} has wrong limits")
+        _require((len(fill) == 1 + 3 * len(partners) or len(fill) == len(partners) == 0)
+                 and len(partners) <= _MAX_PARTNERS and max(partners, default=0) < len(model.tags),
+                 f"tag {tag.name!r} has a wrong fill")
     return Tag(f"rate({tag.name})" if tag.is_rate else tag.name, tag.left_out, tag.is_rate, tag.centre, tag.gain,
-               tag.linear, knots, scores, loadings, reconstruction, tag.weight)
+               tag.linear, knots, scores, loadings, reconstruction, tag.weight, limits, partners, fill)
 
 
 def _floats(packed: bytes) -> NDArray[np.float64]:

@@ -47,7 +47,7 @@ TEST_F(Isolation, AStreamThatIsDroppedWithAFullBufferGivesItsBytesBack) {
   send("s");
   daemon_.run();
   ASSERT_TRUE(daemon_.stream("s").is_idle());
-  ASSERT_GT(daemon_.registry().memory().buffered_bytes, 40 * 3 * sizeof(double));
+  ASSERT_GT(daemon_.registry().memory().buffered_bytes, sizeof(double) * 40 * 3);
   daemon_.registry().drop("s");
   EXPECT_EQ(daemon_.registry().memory().buffered_bytes, 0);
   EXPECT_EQ(daemon_.registry().memory().model_bytes, 0);

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/support/fields.h"
+
+namespace mife {
+
+// The usual time from one row to the next. Rows without times count as one a second.
+class RowInterval {
+ public:
+  static constexpr std::size_t rows = 9;
+
+  std::chrono::nanoseconds get() const { return interval_; }
+
+  // It keeps the first few times after each `review`.
+  void observe(std::span<const std::int64_t> time_ns) {
+    for (const std::int64_t time : time_ns.first(std::min(time_ns.size(), rows - times_.size())))
+      times_.push_back(time);
+  }
+
+  // Before the first window closes, any times will do.
+  void guess() { interval_ = median(); }
+
+  // Jitter must not change the windows, so it follows only a clear change of pace.
+  void review() {
+    if (times_.size() < rows) return;
+    if (!is_known_ || median() / 2 > interval_ || median() < interval_ / 2) interval_ = median();
+    is_known_ = true;
+    times_.clear();
+  }
+
+  void store(Fields& field) {
+    field(1, interval_)(2, times_)(3, is_known_);
+    Fields::require(interval_.count() > 0 && times_.size() <= rows);
+  }
+
+ private:
+  std::chrono::nanoseconds median() const {
+    constexpr std::uint64_t longest_ns = std::uint64_t{1} << 60U;
+    std::vector<std::uint64_t> steps;
+    for (std::size_t row = 1; row < times_.size(); ++row) {
+      if (times_[row] > times_[row - 1])
+        steps.push_back(static_cast<std::uint64_t>(times_[row]) - times_[row - 1]);
+    }
+    if (steps.empty()) return interval_;
+    std::ranges::sort(steps);
+    return std::chrono::nanoseconds(std::min(longest_ns, steps[steps.size() / 2]));
+  }
+
+  std::chrono::nanoseconds interval_ = std::chrono::seconds(1);
+  std::vector<std::int64_t> times_;
+  bool is_known_ = false;
+};
+
+}  // namespace mife
