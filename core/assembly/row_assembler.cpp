@@ -194,6 +194,7 @@ void RowAssembler::store(Fields& field) {
   field(8, closed_ns_)(9, newest_ns_)(10, is_starting_)(11, late_run_.since)(12, late_run_.first_ns);
   field(13, late_run_.last_ns)(14, clock_steps_)(15, recent_rows_)(16, recent_changed_rows_)(17, period_ns_);
   field(18, has_period_)(19, early_times_)(20, overdue_up_to_ns_)(21, overdue_checked_);
+  field(22, label_readings_);
   if (!field.is_loading()) return;
   if (settings_.period.count() > 0) period_ns_ = settings_.period.count();
   has_period_ = has_period_ || settings_.period.count() > 0;

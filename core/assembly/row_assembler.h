@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/assembly/label_readings.h"
 #include "core/assembly/last_value.h"
 #include "core/assembly/sources.h"
 
@@ -41,6 +42,10 @@ class RowAssembler {
   void follow_row_at(std::int64_t time_ns);  // The stream has had a whole row of this time.
   void grow(std::size_t columns) { last_values_.resize(columns); }
   void retune(const AssemblySettings& settings);
+
+  // Unless it is a state, this column has a value only in the rows in which a reading came.
+  void set_label(std::size_t column) { label_column_ = column; }
+  void preview_label(const LabelReadings& readings) { label_readings_ = readings; }  // Those of a whole file.
 
   AssemblyStatus status() const;
   void store(Fields& field);
@@ -88,6 +93,8 @@ class RowAssembler {
   bool has_period_ = false;  // Until then, each second with a reading is a row, and none is filled in.
   std::vector<TagTime> early_times_;  // Of those rows.
   std::vector<LastValue> last_values_;
+  std::size_t label_column_ = SIZE_MAX;  // Not stored: the owner sets it.
+  LabelReadings label_readings_;
   Sources sources_;
   OpenRows open_;
 

@@ -11,6 +11,7 @@ Pipeline::Pipeline(StreamDefinition definition, const Parallel& parallel)
 
 void Pipeline::start(const ModelStatus& from, std::uint64_t first_row) {
   assembler_ = RowAssembler(definition_.columns.size(), definition_.assembly);
+  assembler_.set_label(definition_.label_column());
   rates_ = {};
   rates_.find(definition_.counters, definition_.columns);
   control_ = std::make_unique<ModelControl>(
@@ -101,6 +102,7 @@ void Pipeline::take(const Restart& restart, const Sink& sink) {
   definition_ = restart.definition;
   start({.versions = status().versions, .epoch = status().epoch + 1}, windows_->rows_out());
   if (keeps_rows) assembler_ = std::move(assembler);
+  assembler_.set_label(definition_.label_column());
 }
 
 void Pipeline::take(const NewTags& added, const Sink& /*sink*/) {
@@ -109,6 +111,7 @@ void Pipeline::take(const NewTags& added, const Sink& /*sink*/) {
     columns.push_back("unnamed " + std::to_string(columns.size() + 1));
   columns.insert(columns.end(), added.names.begin(), added.names.end());
   assembler_.grow(columns.size());
+  assembler_.set_label(definition_.label_column());
   rates_.find(definition_.counters, columns);
   windows_->grow(definition_.tag_count());
 }

@@ -30,6 +30,9 @@ struct StreamDefinition {
     has_timed_rows = rows.has_own_times && !rows.time_ns.empty();
   }
 
+  std::size_t label_column() const {  // Past the last column if there is none.
+    return label ? std::ranges::find(columns, *label) - columns.begin() : columns.size();
+  }
   std::size_t tag_count() const { return columns.size() - (label ? 1 : 0); }
   std::vector<std::string> tags() const {
     std::vector<std::string> tags = columns;

@@ -78,9 +78,15 @@ void Windows::skip_to(std::uint64_t row, const Sink& sink) {
 RowBatch Windows::sample() const {
   RowsView rows{.tags = open_.tags};
   const Learner& learner = model_.live().learner();
-  if (!learner.is_empty()) rows = labelled_sample_ ? labelled_sample_->rows() : learner.sample();
+  if (!learner.is_empty()) rows = learner.sample();
   RowBatch sample{.tags = rows.tags, .values = {rows.values.begin(), rows.values.end()}};
   sample.insert_columns(sample.tags, open_.tags - sample.tags);
+  if (labelled_sample_ && !learner.is_empty()) {
+    // While the labelled rows are few, rows without a label make up the number.
+    const std::span<const double> labelled = labelled_sample_->rows().values;
+    sample.values.resize(std::max(sample.values.size(), labelled.size()));
+    std::ranges::copy(labelled, sample.values.begin());
+  }
   totalisers_.hide_in(sample);
   return sample;
 }
@@ -88,8 +94,7 @@ RowBatch Windows::sample() const {
 void Windows::learn(RowsView window) {
   if (!settings_.keeps_totalisers) totalisers_.observe(window, tags_);
   model_.learn(tags_of(window), totalisers_.tags(), rows_out_);
-  if (labelled_sample_)
-    labelled_sample_->take(labelled_sample_->draw(window, settings_.decay(window.size())));
+  if (labelled_sample_) labelled_sample_->take_labelled(window, settings_.decay(window.size()));
 }
 
 RowsView Windows::tags_of(RowsView rows) {

@@ -41,6 +41,28 @@ void HistorySample::take(const Draw& draw) {
   ++windows_;
 }
 
+void HistorySample::take_labelled(RowsView window, double decay) {
+  RowBatch labelled{.tags = window.tags};
+  for (std::size_t row = 0; row < window.size(); ++row) {
+    if (std::isfinite(window.row(row).back())) labelled.append(window.row(row));
+  }
+  if (labelled.size() == 0) return;
+  Draw drawn = draw(labelled.view(), decay);
+  // Both the slots and the rows of the picks rise. The rows that stay close up, and the new ones follow them.
+  std::size_t kept = 0;
+  auto leaving = drawn.picks.begin();
+  for (std::size_t slot = 0; slot < rows_.size(); ++slot) {
+    if (leaving != drawn.picks.end() && leaving->slot == slot) {
+      ++leaving;
+      continue;
+    }
+    if (kept != slot) std::ranges::copy(rows().row(slot), &rows_.values[kept * rows_.tags]);
+    ++kept;
+  }
+  for (Pick& pick : drawn.picks) pick.slot = kept++;
+  take(drawn);
+}
+
 std::vector<double> HistorySample::column_after(const Draw& draw, std::size_t tag) const {
   std::vector<double> column = column_of(rows(), tag);
   column.resize(draw.size);

@@ -32,6 +32,10 @@ class HistorySample {
   Draw draw(RowsView window, double decay) const;
   void take(const Draw& draw);
 
+  // Instead of both steps, for rows whose last value is a label: takes only those that have one, and keeps
+  // the sample in the order in which they came.
+  void take_labelled(RowsView window, double decay);
+
   // One tag's values as they will be once the draw is taken.
   std::vector<double> column_after(const Draw& draw, std::size_t tag) const;
 

@@ -31,6 +31,9 @@ LongTable::LongTable(TableReader& lines, const TableOptions& options, Report rep
   AssemblySettings settings = options.assembly;
   settings.wait = {};  // Nothing comes late from a sorted file.
   assembler_ = RowAssembler(all_tags_.size(), settings);
+  if (options.holds_label) return;
+  assembler_.set_label(choice_->label_column.value_or(SIZE_MAX));
+  assembler_.preview_label(label_readings_);
 }
 
 bool LongTable::take_in(TableReader& lines) {
@@ -48,6 +51,7 @@ bool LongTable::take_in(TableReader& lines) {
         all_tags_.push_back(boost::locale::conv::utf_to_utf<char>(tag));
       if (all_tags_.size() > 10 * max_tags)
         throw TableError(name_ + ": names too many tags for a table in the long form. Try --form wide");
+      if (tag == label_name_) label_readings_.add(chunk.rows.values[line]);
       readings.rows.append(std::array{is_outage ? every_tag : columns[tag], chunk.rows.values[line]});
       readings.rows.time_ns.push_back(chunk.rows.time_ns[line]);
       is_in_order =

@@ -36,6 +36,7 @@ class LongTable : public RowSource {
   std::string name_;
   Report report_;
   std::optional<std::string> label_name_;
+  LabelReadings label_readings_;
   TableFacts facts_;
   std::vector<std::string> all_tags_;
   std::unique_ptr<ColumnChoice> choice_;

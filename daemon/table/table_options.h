@@ -17,6 +17,7 @@ struct TableOptions {
   std::optional<std::string> label;  // A column's name, or its number from 1.
   std::vector<std::string> tags;     // Names and patterns. Empty: all.
   std::vector<std::string> missing;  // Further words or numbers that stand for no value.
+  bool holds_label = true;           // In the long form. Otherwise only a label that is a state is held.
   AssemblySettings assembly;         // For the long form.
 
   // Unset, these are found from the file.

@@ -13,7 +13,7 @@ _spec.loader.exec_module(state_pb)
 
 ROWS, START_NS = plant(600, 6), 1_767_225_600 * 10**9
 DEFAULTS = "defaults: {window: 50, components: 2, memory: 200, settle: %d}\n"
-STREAMS = "streams: {mife: {method: mife, label: x5}, readings: {counters: x3}%s}\n"
+STREAMS = "streams: {mife: {method: mife, label: x5}, readings: {counters: x3}, unpaced: {label: x5}%s}\n"
 
 
 def payloads_in(log):
