@@ -28,6 +28,7 @@ class CodedTable {
   std::size_t tags() const { return tags_; }
   std::size_t rows() const { return label_.codes.size(); }
   const Variable& label() const { return label_; }
+  const Parallel& parallel() const { return parallel_; }
   Variable column(std::size_t tag) const;
 
   // The table of the variable (rows) against each tag (columns), by the counting kernel.

@@ -23,6 +23,13 @@ double sparseness(const std::vector<double>& sums, double total) {
 
 }  // namespace
 
+Contingency Contingency::of(std::span<const std::uint8_t> row_codes, std::size_t rows,
+                            std::span<const std::uint8_t> column_codes, std::size_t columns) {
+  Contingency table(rows, columns);
+  for (std::size_t i = 0; i < row_codes.size(); ++i) ++table.at(row_codes[i], column_codes[i]);
+  return table;
+}
+
 std::vector<double> Contingency::row_sums() const {
   std::vector<double> sums(rows_);
   for (std::size_t cell = 0; cell < cells_.size(); ++cell)

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace mife {
@@ -11,6 +12,10 @@ class Contingency {
  public:
   Contingency(std::size_t rows, std::size_t columns)
       : rows_(rows), columns_(columns), cells_(rows * columns) {}
+
+  // Of two variables' codes, none of which is missing.
+  static Contingency of(std::span<const std::uint8_t> row_codes, std::size_t rows,
+                        std::span<const std::uint8_t> column_codes, std::size_t columns);
 
   std::uint64_t& at(std::size_t row, std::size_t column) { return cells_[(row * columns_) + column]; }
   std::uint64_t at(std::size_t row, std::size_t column) const { return cells_[(row * columns_) + column]; }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/selection/slowness.h"
+
 namespace mife {
 namespace {
 
@@ -56,14 +58,19 @@ class Subset {
 
 using Merit = std::function<double(const Subset&, std::size_t tag)>;
 
-Selection grow(const CodedTable& table, std::size_t count, const Merit& merit, Subset& subset) {
+Selection grow(const CodedTable& table, std::size_t count, std::size_t delays_tried, const Merit& merit,
+               Subset& subset) {
   Selection selection{.verdicts = std::vector<Verdict>(table.tags())};
   const std::vector<Contingency> against_label = table.tables_against(table.label());
-  if (std::ranges::none_of(against_label,
-                           [&](const Contingency& one) { return one.shows_dependence(table.tags()); })) {
-    for (std::size_t tag = 0; tag < table.tags(); ++tag)
-      selection.verdicts[tag] = {subset.relevance(tag), chance_reason};
-    selection.notes.emplace_back(noise_note);
+  const std::vector<bool> is_spurious = find_spurious_tags(table, delays_tried);
+  bool any_dependence = false;
+  for (std::size_t tag = 0; tag < table.tags(); ++tag) {
+    selection.verdicts[tag] = {subset.relevance(tag), is_spurious[tag] ? spurious_reason : chance_reason};
+    any_dependence =
+        any_dependence || (!is_spurious[tag] && against_label[tag].shows_dependence(table.tags()));
+  }
+  if (!any_dependence) {
+    selection.notes.emplace_back(note_on_chance(is_spurious));
     return selection;
   }
   // A constant tag overlaps with nothing, so by the formulas it would beat any tag that overlaps much.
@@ -74,8 +81,9 @@ Selection grow(const CodedTable& table, std::size_t count, const Merit& merit, S
     std::optional<std::size_t> best;
     for (std::size_t tag = 0; tag < table.tags(); ++tag) {
       if (subset.has(tag)) continue;
-      selection.verdicts[tag] = {is_constant(tag) ? 0 : merit(subset, tag), "it never varies"};
-      if (!is_constant(tag) &&
+      selection.verdicts[tag] = {is_constant(tag) ? 0 : merit(subset, tag),
+                                 is_spurious[tag] ? spurious_reason : "it never varies"};
+      if (!is_constant(tag) && !is_spurious[tag] &&
           (!best || selection.verdicts[tag].score > selection.verdicts[*best].score + tie))
         best = tag;
     }
@@ -86,7 +94,7 @@ Selection grow(const CodedTable& table, std::size_t count, const Merit& merit, S
     subset.add(*best);
   }
   for (std::size_t tag = 0; tag < table.tags(); ++tag) {
-    if (!subset.has(tag) && !is_constant(tag))
+    if (!subset.has(tag) && !is_constant(tag) && !is_spurious[tag])
       selection.verdicts[tag].reason = "never the best: " + subset.describe(tag);
   }
   return selection;
@@ -94,19 +102,19 @@ Selection grow(const CodedTable& table, std::size_t count, const Merit& merit, S
 
 }  // namespace
 
-Selection select_by_mrmr(const CodedTable& table, std::size_t count) {
+Selection select_by_mrmr(const CodedTable& table, std::size_t count, std::size_t delays_tried) {
   Subset subset(table);
   return grow(
-      table, count,
+      table, count, delays_tried,
       [](const Subset& so_far, std::size_t tag) { return so_far.relevance(tag) - so_far.mean_overlap(tag); },
       subset);
 }
 
-Selection select_by_eva(const CodedTable& table, std::size_t count) {
+Selection select_by_eva(const CodedTable& table, std::size_t count, std::size_t delays_tried) {
   const std::vector<double> entropies = table.entropies();
   Subset subset(table);
   Selection selection = grow(
-      table, count,
+      table, count, delays_tried,
       [&](const Subset& so_far, std::size_t tag) { return so_far.eva_with(tag, entropies[tag]); }, subset);
   if (!selection.selected.empty()) selection.subset_score = subset.eva();
   return selection;

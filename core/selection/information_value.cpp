@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/selection/contingency.h"
+#include "core/selection/slowness.h"
 
 namespace mife {
 namespace {
@@ -72,13 +73,16 @@ double weigh(std::vector<EvidenceBin>& bins, const std::vector<double>& class_ro
 }  // namespace
 
 InformationValue::InformationValue(std::size_t tags)
-    : labels_(label_buckets), summaries_(tags, {ValueBuckets(value_buckets)}) {}
+    : labels_(label_buckets), in_order_(tags), summaries_(tags, {ValueBuckets(value_buckets)}) {}
 
 void InformationValue::add(RowsView rows, std::span<const Label> labels) {
   rows_ += rows.size();
   if (rows_ > UINT32_MAX) throw std::length_error("information value takes at most 4 billion rows");
   std::vector<std::size_t> moved;
   const std::vector<std::size_t> marks = labels_.add(labels, moved);
+  for (std::size_t row = 0; row < marks.size(); ++row) {
+    if (marks[row] != LabelTally::no_mark) in_order_.add(rows.row(row), labels[row]);
+  }
   for (std::size_t tag = 0; tag < summaries_.size(); ++tag) {
     auto& [values, counts] = summaries_[tag];
     if (!moved.empty()) counts = with_marks_moved(counts, moved);
@@ -98,7 +102,19 @@ void InformationValue::add(RowsView rows, std::span<const Label> labels) {
   }
 }
 
-Selection InformationValue::select(const LabelTally::Classes& classes, std::size_t bins) const {
+std::vector<bool> InformationValue::find_spurious(const LabelTally::Classes& classes, std::size_t bins,
+                                                  std::size_t delays_tried, const Parallel& parallel) const {
+  LabelTally tally = labels_;
+  std::vector<std::uint8_t> of_row;
+  for (const Label& label : in_order_.labels()) of_row.push_back(classes.of_mark[tally.mark_of(label)]);
+  CodedTable table(summaries_.size(), bins, classes.names.size(), parallel);
+  table.append(Binning::fit(in_order_.rows(), bins).encode(in_order_.rows()), of_row);
+  return find_spurious_tags(table, divide_up(delays_tried, in_order_.step()));
+}
+
+Selection InformationValue::select(const LabelTally::Classes& classes, std::size_t bins,
+                                   std::size_t delays_tried, const Parallel& parallel) const {
+  const std::vector<bool> is_spurious = find_spurious(classes, bins, delays_tried, parallel);
   Selection selection;
   bool any_dependence = false;
   for (const auto& [values, counts] : summaries_) {
@@ -110,17 +126,20 @@ Selection InformationValue::select(const LabelTally::Classes& classes, std::size
     }
     verdict.score = weigh(verdict.evidence, table.column_sums());
     verdict.reason = band_of(verdict.score);
-    const bool dependent = table.shows_dependence(summaries_.size());
+    const bool spurious = is_spurious[selection.verdicts.size()];
+    const bool dependent = !spurious && table.shows_dependence(summaries_.size());
     any_dependence = any_dependence || dependent;
-    if (verdict.score > strong && !dependent) verdict.reason += fmt::format(", but {}", chance_reason);
+    if (verdict.score > strong && !dependent)
+      verdict.reason += fmt::format(", but {}", spurious ? spurious_reason : chance_reason);
     if (verdict.score > strong && dependent) selection.selected.push_back(selection.verdicts.size());
     selection.verdicts.push_back(std::move(verdict));
   }
   std::ranges::stable_sort(selection.selected, std::greater(),
                            [&](std::size_t tag) { return selection.verdicts[tag].score; });
   if (selection.selected.empty()) {
-    selection.notes.emplace_back(
-        any_dependence ? "no tag is selected, because none has a strong information value" : noise_note);
+    selection.notes.emplace_back(any_dependence
+                                     ? "no tag is selected, because none has a strong information value"
+                                     : note_on_chance(is_spurious));
   }
   return selection;
 }

@@ -12,7 +12,6 @@ namespace mife {
 namespace {
 
 constexpr std::size_t max_whole_number_classes = 64;
-constexpr std::uint64_t least_labelled_rows = 10;
 
 }  // namespace
 

@@ -22,6 +22,7 @@ struct UnusableLabel : std::runtime_error {
 };
 
 inline constexpr std::size_t max_classes = 250;
+inline constexpr std::uint64_t least_labelled_rows = 10;
 
 // Gathers labels as they come, and at the end turns them into classes.
 //

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/selection/slowness.h"
 #include "core/support/random.h"
 
 namespace mife {
@@ -113,17 +114,19 @@ std::string list_of(std::span<const std::size_t> tags, std::span<const std::stri
 }
 
 // Strongest first.
-Selection keep_relevant(const CodedTable& table, double least_relevance) {
+Selection keep_relevant(const CodedTable& table, double least_relevance, std::size_t delays_tried) {
+  const std::vector<bool> is_spurious = find_spurious_tags(table, delays_tried);
   const std::vector<Contingency> against_label = table.tables_against(table.label());
   const std::vector<double> relevance = table.bits_against(table.label());
   Selection selection;
   bool any_dependence = false;
   for (std::size_t tag = 0; tag < table.tags(); ++tag) {
-    const bool dependent = against_label[tag].shows_dependence(table.tags());
+    const bool dependent = !is_spurious[tag] && against_label[tag].shows_dependence(table.tags());
     any_dependence = any_dependence || dependent;
     selection.verdicts.push_back(
         {relevance[tag],
          dependent ? fmt::format("irrelevant: not over {} bits", least_relevance) : chance_reason});
+    if (is_spurious[tag]) selection.verdicts.back().reason = spurious_reason;
     if (dependent && relevance[tag] > least_relevance) selection.selected.push_back(tag);
   }
   // Rounded, so that a copy ties with its original even if its bins are in another order.
@@ -133,7 +136,7 @@ Selection keep_relevant(const CodedTable& table, double least_relevance) {
     selection.notes.push_back(
         any_dependence
             ? fmt::format("no tag is selected, because none has over {} bits on the label", least_relevance)
-            : noise_note);
+            : note_on_chance(is_spurious));
   }
   return selection;
 }
@@ -141,8 +144,8 @@ Selection keep_relevant(const CodedTable& table, double least_relevance) {
 }  // namespace
 
 Selection select_by_redundancy(const CodedTable& table, std::span<const std::string> names,
-                               RedundancyLimits limits) {
-  Selection selection = keep_relevant(table, limits.least_relevance);
+                               RedundancyLimits limits, std::size_t delays_tried) {
+  Selection selection = keep_relevant(table, limits.least_relevance, delays_tried);
   bool narrowed = false;
   for (std::size_t place = selection.selected.size(); place-- > 0;) {
     const std::size_t tag = selection.selected[place];

@@ -16,6 +16,6 @@ struct RedundancyLimits {
 // Keeps the tags with I(F;C) over `least_relevance`. Then, weakest first and among equals the later
 // column first, drops F from the set S if I(F;C | S without F) is within `tolerance` of zero.
 Selection select_by_redundancy(const CodedTable& table, std::span<const std::string> names,
-                               RedundancyLimits limits);
+                               RedundancyLimits limits, std::size_t delays_tried = 1);
 
 }  // namespace mife

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,5 +33,14 @@ inline constexpr const char* chance_reason = "its link to the label is no more t
 inline constexpr const char* noise_note =
     "no tag is selected, because none tells more about the label than chance would. The label may be noise, "
     "or the rows too few";
+inline constexpr const char* spurious_reason = "it is slow, and would follow so slow a label by chance";
+inline constexpr const char* spurious_note =
+    "no tag is selected, because these slow tags would follow so slow a label by chance. Give a longer "
+    "history, or look for dead times with --max-delay";
+
+// Why no tag is selected, if none passes the tests against chance.
+inline const char* note_on_chance(const std::vector<bool>& is_spurious) {
+  return std::ranges::any_of(is_spurious, std::identity()) ? spurious_note : noise_note;
+}
 
 }  // namespace mife

@@ -203,6 +203,9 @@ void add_mi(CLI::App& app) {
   const auto [command, options] =
       add_command(app, "mi", "Print the mutual information of all pairs of tags, in bits", print_mi);
   add_table(command, options.table)->required();
+  add_count(command, "--pairs", "Print only this many pairs, strongest first", options.pairs, 1, any_count);
+  command.add_option("--tag", options.tag, "Print only this tag's strongest partners (10, or --pairs)")
+      ->type_name("NAME");
   add_count(command, "--bins", "Equal-frequency bins per tag (8)", options.bins, min_bins, max_bins);
   add_threads(command, options.threads);
 }
@@ -238,6 +241,19 @@ void add_select(CLI::App& app) {
   add_value(command, "--tolerance", "BITS", "redundancy: drop a tag that adds no more (0.01)",
             [&bits = options.tolerance](Text text) { bits = parse_positive(text, 8); });
   add_count(command, "--bins", "Equal-frequency bins per tag (8)", options.bins, min_bins, max_bins);
+  add_value(command, "--max-delay", "ROWS|TIME", "Also try each tag up to this much earlier, as 20 or 15min",
+            [&delay = options.max_delay](Text text) {
+              try {
+                if (text.find_first_not_of("0123456789") == std::string::npos) {
+                  delay = std::size_t{parse_count(text, 0, any_count)};
+                } else {
+                  delay = parse_duration(text, {});
+                }
+              } catch (const BadValue& rule) {
+                throw BadValue(fmt::format("a number of rows, or {}", rule.what()));
+              }
+            });
+  command.add_flag("--all", options.all, "List every tag, and not only the first 15");
   command.add_flag("--woe", options.woe, "iv: also print each tag's weights of evidence");
   command.add_flag("--json", options.json, "Print JSON");
   command.add_flag("--yaml", options.yaml, "Print only the tags: line for a stream's settings")

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "config/machine.h"
@@ -55,6 +56,8 @@ void reduce(const ReduceOptions& options);
 
 struct MiOptions {
   TableOptions table;
+  std::optional<std::size_t> pairs;
+  std::optional<std::string> tag;
   std::size_t bins = ModelSettings().bins;
   std::size_t threads = available_cores();
 };
@@ -80,11 +83,13 @@ struct SelectOptions {
   std::optional<std::size_t> count;
   std::vector<std::string> subset;
   std::size_t bins = ModelSettings().bins;
+  std::optional<std::variant<std::size_t, std::chrono::nanoseconds>> max_delay;  // Rows, or a duration.
   double relevance = 0.1;
   double tolerance = 0.01;
   bool json = false;
   bool yaml = false;
   bool woe = false;
+  bool all = false;
   std::size_t threads = available_cores();
 };
 void select_tags(const SelectOptions& options);

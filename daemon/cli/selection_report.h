@@ -13,6 +13,8 @@ struct SelectionReport {
   std::vector<std::string> tags;
   std::vector<std::string> classes;
   std::uint64_t rows = 0;
+  std::vector<std::size_t> delays;  // In rows: one per tag, or none at all.
+  std::optional<std::chrono::duration<double>> period;
 };
 
 // As a table, as JSON, or as the line for a stream's settings.

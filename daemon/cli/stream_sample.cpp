@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/cli/terminal.h"
 #include "daemon/net/http_client.h"
 #include "daemon/table/column_choice.h"
 #include "mife/v1/stream.pb.h"
@@ -56,6 +57,12 @@ std::unique_ptr<RowSource> fetch_stream_sample(const Remote& http, const std::st
   check_stream_name(stream);
   v1::Sample sample;
   parse_message(http_request(http, "GET", "/api/v1/streams/" + stream + "/sample"), sample);
+  if (label && *label != sample.label()) {
+    tell(fmt::format(
+        "{} is not the label in the stream's settings, so the sample may count a held value many times, and "
+        "lose the order that shows which slow tags follow it by chance. Set label: there, or give a file",
+        in_quotes(*label)));
+  }
   try {
     return std::make_unique<StreamSample>("stream " + stream, std::move(sample), label);
   } catch (const std::invalid_argument& problem) {

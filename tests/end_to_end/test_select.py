@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import naive
-from harness import eventually, plant, run, save, shared, without_time
+from harness import eventually, plant, run, save, shared, table_of, without_time
 from wire import Gateway
 
 METHODS = ["redundancy", "iv", "eva", "mrmr"]
@@ -132,3 +132,25 @@ def test_a_stream_that_is_warming_up_says_so(serve):
     Gateway(daemon, "s", ["a"]).rows([1]).acknowledged()
     eventually(lambda: daemon.status("s"))
     assert "too few rows" in run("dimension", "--stream", "s", "--from", daemon.http, status=1).stderr
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_default_report_fits_a_screen_and_all_lists_every_tag(tmp_path, method):
+    rows = plant(500, 60, drivers=1)
+    command = ["select", save(tmp_path / "t.csv", rows, label=rows[:, 0] > 0), "--label", "label", "--method", method]
+    brief = run(*command).stdout
+    assert len(brief.splitlines()) <= 24 and "and 45 more" in brief
+    assert sum(line.startswith("x") for line in run(*command, "--all").stdout.splitlines()) == 60
+
+
+def test_mi_lists_the_strongest_pairs_and_one_tags_partners_as_its_matrix_has_them(tmp_path):
+    path = save(tmp_path / "t.csv", plant(500, 14))
+    matrix = table_of(run("mi", path).stdout, index_col=0)
+    above = matrix.where(np.triu(np.ones(matrix.shape, bool), 1)).stack().dropna().sort_values(ascending=False)
+    pairs = table_of(run("mi", path, "--pairs", 5).stdout)
+    assert list(zip(zip(pairs.tag, pairs.partner), pairs.bits)) == list(above[:5].items())
+    assert len(table_of(run("mi", path, "--pairs", 1000).stdout)) == 14 * 13 // 2
+    partners = table_of(run("mi", path, "--tag", "x9").stdout)
+    assert list(zip(partners.partner, partners.bits)) == list(matrix.x9.drop("x9").nlargest(10).items())
+    assert table_of(run("mi", path, "--tag", "x9", "--pairs", 2).stdout).equals(partners[:2])
+    assert 'has no tag "y"' in run("mi", path, "--tag", "y", status=1).stderr
