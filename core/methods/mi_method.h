@@ -40,8 +40,10 @@ class PooledMethod : public ProjectionMethod {
 // `mi`: robust scores, and signed, normalised MI.
 class MiMethod : public PooledMethod {
  public:
-  MiMethod(const Parallel& threads, std::size_t bins, Input input)
-      : PooledMethod(threads, bins, Measure::signed_normalised), input_(input) {}
+  MiMethod(const Parallel& threads, const ModelSettings& settings, Input input)
+      : PooledMethod(threads, settings.bins, Measure::signed_normalised),
+        input_(input),
+        is_refined_(settings.is_current) {}
 
   std::vector<NewScale> add(const HistorySample& sample, const HistorySample::Draw& draw,
                             double decay) override {
@@ -84,7 +86,7 @@ class MiMethod : public PooledMethod {
   }
 
   Input input_;
-  bool is_refined_ = true;  // A stream that was stored with normal scores keeps them, and so its vectors.
+  bool is_refined_;  // A stream that was stored with normal scores keeps them, and so its vectors.
   std::vector<float> long_tails_;
 };
 

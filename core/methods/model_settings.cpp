@@ -10,7 +10,7 @@ ModelSettings ModelSettings::at_interval(std::chrono::nanoseconds interval) cons
     return std::min(std::max<std::uint64_t>((time + (interval / 2)) / interval, least), most);
   };
   ModelSettings in_rows = *this;
-  if (has_plant_time_defaults) {
+  if (is_current) {
     if (!is_window_set) in_rows.window = rows_in(std::chrono::hours(1), 60, window);
     if (!memory) in_rows.memory = rows_in(days(30), history_sample_rows, memory_rows());
     if (!memory && !settle) in_rows.settle = rows_in(days(7), 1000, memory_rows());

@@ -58,7 +58,9 @@ struct ModelSettings {
   std::chrono::nanoseconds memory_time{};
   std::chrono::nanoseconds settle_time{};
   bool is_window_set = false;
-  bool has_plant_time_defaults = true;  // Not for a whole file, nor for the journal of a mife that had none.
+  // False if stored in version 1. That journal must give the vectors that it gave: from normal scores, with
+  // defaults in rows, and with a width that stays.
+  bool is_current = true;
 
   // With all three as numbers of rows, for rows that are this far apart.
   ModelSettings at_interval(std::chrono::nanoseconds interval) const;
@@ -77,9 +79,9 @@ struct ModelSettings {
 
   void store(Fields& field) {
     field(1, method)(2, window)(3, components)(4, retain)(5, bins)(6, memory)(7, settle);
-    has_plant_time_defaults = has_plant_time_defaults && !field.is_loading();
+    is_current = is_current && !field.is_loading();
     field(8, max_drift)(9, on_drift)(10, keeps_totalisers)(11, window_time)(12, memory_time)(13, settle_time);
-    field(14, is_window_set)(15, has_plant_time_defaults);
+    field(14, is_window_set)(15, is_current);
   }
 };
 

@@ -52,7 +52,8 @@ bool Learner::rescale(double tolerance) {
   std::vector<NewScale> changed = method_->rescale(sample());
   std::erase_if(changed, [&](const NewScale& fitted) {
     const TagScale& had = scales_->of(fitted.tag);
-    const double off = std::max(std::abs(fitted.scale.centre - had.centre) * had.gain, std::abs((fitted.scale.gain / had.gain) - 1));
+    const double off = std::max(std::abs(fitted.scale.centre - had.centre) * had.gain,
+                                std::abs((fitted.scale.gain / had.gain) - 1));
     return fitted.scale == had || (fitted.scale.linear == had.linear && off < tolerance);
   });
   const bool has_changed = !changed.empty();

@@ -20,8 +20,8 @@ class Learner {
 
   void learn(RowsView window);
 
-  // Fits the scales to the sample as it is now, but keeps those that are off by no more than the tolerance, in
-  // scores. Returns whether any has changed.
+  // Fits the scales to the sample as it is now, but keeps those that are off by no more than the tolerance,
+  // in scores. Returns whether any has changed.
   bool rescale(double tolerance = 0);
 
   // The leading axes as rows, each with its largest entry positive. Among eigenvalues that are all but

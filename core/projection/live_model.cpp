@@ -127,7 +127,7 @@ void LiveModel::take_anchor() {
   // A new width is a new epoch, which a small shortfall is not worth.
   constexpr double margin = 0.02;
   if (learner_settings().components.rule == Components::Rule::automatic && learner_.can_change_width() &&
-      settings_.has_plant_time_defaults && learner_.variance_held(axes_) < settings_.retain - margin) {
+      settings_.is_current && learner_.variance_held(axes_) < settings_.retain - margin) {
     if (const Matrix axes = learner_.choose_axes(); axes.rows() > axes_.rows()) begin_epoch(axes);
   }
   life_.stage = ModelLife::Anchored{{learner_.sample(), learner_.scales(), axes_, learner_.filler(true)}};

@@ -103,7 +103,8 @@ ModelSettings in_rows(ModelSettings settings, const TableChunk& start) {
   RowInterval interval;
   interval.observe(start.rows.time_ns);
   interval.guess();
-  settings.has_plant_time_defaults = false;
+  settings.is_window_set = true;
+  settings.memory = settings.memory.value_or(max_memory_rows);
   return settings.at_interval(interval.get());
 }
 

@@ -201,7 +201,7 @@ def test_a_model_that_does_not_suit_or_is_damaged_is_refused_with_the_cause(serv
         assert cause in daemon.model("use", "s", model, status=1).stderr
     whole = model.read_bytes()
     for data, cause in ((whole[:-9], "damaged or cut short"), (whole[:999] + b"!?" + whole[1001:], "damaged"),
-                        (whole.replace(b"\x10\x01", b"\x10\x02", 1), "format version 2"),
+                        (whole.replace(b"\x10\x02", b"\x10\x03", 1), "format version 3"),
                         (b"a,b\n", "not a mife model"), (b"", "not a mife model")):
         model.write_bytes(data)
         assert cause in run("reduce", tmp_path / "t.csv", "--model", model, status=1).stderr

@@ -158,7 +158,7 @@ def test_it_works_as_a_scikit_learn_transformer(learned):
 def test_bad_files_are_refused_by_name(learned, tmp_path):
     content = learned[0].read_bytes()
 
-    def rewritten(format_version=1, **first_tag):
+    def rewritten(format_version=2, **first_tag):
         file = _schema.ModelFile.FromString(content)
         model = _schema.Model.FromString(file.model)
         for field, value in first_tag.items():
@@ -168,9 +168,10 @@ def test_bad_files_are_refused_by_name(learned, tmp_path):
         return file.SerializeToString()
 
     for bad, complaint in ((b"", "not a mife model"), (b"time,a,b\n", "not a mife model"),
-                           (content[:-9], "cut short"), (rewritten(2), "format 2, which is newer"),
+                           (content[:-9], "cut short"), (rewritten(3), "format 3, which is newer"),
                            (rewritten(gain=np.nan), "not finite"), (rewritten(loadings=b""), "wrong width"),
-                           (rewritten(knots=b""), "wrong knots"), (rewritten(name="x1"), "one name")):
+                           (rewritten(knots=b""), "wrong knots"), (rewritten(name="x1"), "one name"),
+                           (rewritten(limits=bytes(8)), "wrong limits"), (rewritten(fill=bytes(8)), "wrong fill")):
         (tmp_path / "bad").write_bytes(bad)
         with pytest.raises(mife.BadModelFile, match=f"bad: .*{complaint}"):
             mife.Model.load(tmp_path / "bad")

@@ -72,7 +72,9 @@ def compare_models(found, expected, what):
 def compare_facts(found, expected, what):
     """A later build may tell more."""
     if isinstance(expected, dict) and expected:
-        for key in expected:
+        # Version 1 gave no drift for a stream that was still moving.
+        is_moving = expected.get("settled") is False and expected.get("frozen") is False
+        for key in expected.keys() - ({"drift"} if is_moving else set()):
             compare_facts(found[key], expected[key], f"{what}: {key}")
     elif isinstance(expected, list):
         assert len(found) == len(expected), what

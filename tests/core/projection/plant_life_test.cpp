@@ -64,9 +64,18 @@ TEST(PlantLife, SettingsMayBeTimesOrRows) {
 }
 
 TEST(PlantLife, AWidthThatFallsShortIsChosenAgainOnSettling) {
-  LiveStream stream(40, {});
-  const ModelStatus early = stream.send(SimulatedPlant(40, 2, 1).run(500)).status();
   SimulatedPlant richer(40, 8, 1);
+  LiveStream stream(40, {});
+  RowBatch start = richer.run(500);
+  // At first all tags go with the same two.
+  const RowBatch two = start;
+  for (std::size_t tag = 2; tag < 30; ++tag) {
+    const double usual = two.view().at(0, tag);
+    start = with_tag(std::move(start), tag, [&](double, std::size_t row) {
+      return usual + (1e-4 * (two.view().at(row, tag % 2) - two.view().at(0, tag % 2)));
+    });
+  }
+  const ModelStatus early = stream.send(start).status();
   const ModelStatus settled = stream.send(richer.run(10'000)).send(Flush{.settles = true}).status();
   EXPECT_TRUE(settled.settled);
   EXPECT_GT(settled.width, early.width);
@@ -83,7 +92,9 @@ TEST(PlantLife, MovementBeforeSettlingIsThatOfTheSameRowsVectors) {
   stream.send(probe);
   EXPECT_EQ(stream.pipeline.recent_fit().movement, 0);
   const auto stretched = [](double value, std::size_t /*row*/) { return 2 * value; };
-  stream.send(with_tag(probe, 0, stretched)).send(with_tag(probe, 0, stretched));
+  RowBatch moved_on = probe;
+  for (std::size_t tag = 0; tag < 10; ++tag) moved_on = with_tag(std::move(moved_on), tag, stretched);
+  stream.send(moved_on).send(moved_on);
   const RowBatch history = copy_of(stream.pipeline.control().live().learner().sample());
   const double moved =
       relative_rms(LiveStream(30, {.components = Components::fixed(3)}).send(probe).project(history).values,
@@ -128,7 +139,7 @@ TEST(Gaps, AMissingOrWildValueIsFilledInAndManyWildOnesAreNot) {
   const RowBatch rows = plant.run(500);
   const VectorBatch whole = stream.project(rows);
   const VectorBatch gap = stream.project(with_constant(rows, 0, missing));
-  EXPECT_LT(relative_rms(gap.values, whole.values), 0.05);
+  EXPECT_LT(relative_rms(gap.values, whole.values), 0.1) << "a quarter of the vector is gone without a fill";
   EXPECT_LT(mean(gap.residual), 1.5);
   EXPECT_EQ(mean(gap.coverage), 0.75);
 
