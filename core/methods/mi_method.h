@@ -22,6 +22,7 @@ class PooledMethod : public ProjectionMethod {
   }
 
  protected:
+  PooledMi& pooled() { return pooled_; }
   std::vector<PooledMi::Rebinned> pool(const HistorySample& sample, const HistorySample::Draw& draw,
                                        double decay) {
     return pooled_.add(sample, draw, decay, parallel());
@@ -60,6 +61,10 @@ class MiMethod : public PooledMethod {
       if (distinct_values(sorted, max_bins + 1).size() > max_bins) scales.push_back(scale_of(tag, sorted));
     }
     return scales;
+  }
+
+  void tighten(RowsView sample) override {
+    if (is_refined_) pooled().tighten(sample, parallel());
   }
 
   bool is_refined() const override { return is_refined_; }

@@ -36,7 +36,9 @@ class ProjectionMethod {
                                     double decay) = 0;
   // Scales for the sample as it is now, where they would otherwise fall behind.
   virtual std::vector<NewScale> rescale(RowsView /*sample*/) { return {}; }
-  // Once the sample has taken it too. `share` is the window's part of all the rows so far.
+  // Makes up for what it has let slip for speed.
+  virtual void tighten(RowsView /*sample*/) {}
+  // Once the sample has taken the window too. `share` is the window's part of all the rows so far.
   virtual void update_axes(double /*share*/, const History& /*history*/) {}
 
   // As rows. Among eigenvalues that are all but equal, directions in the span of `preferred` come first.

@@ -27,7 +27,7 @@ std::vector<PooledMi::Rebinned> PooledMi::add(const HistorySample& sample, const
   for (std::size_t tag = 0; tag < fits_.size(); ++tag) {
     std::vector<double> novel = new_levels(tag, draw.window, binned);
     const bool sample_doubled = values[tag] >= std::max<std::size_t>(1, 2 * fits_[tag].values);
-    if (novel.empty() && !sample_doubled && !has_drifted(tag, decay, arriving)) continue;
+    if (novel.empty() && !sample_doubled && !has_drifted(tag, decay, arriving, stale_share)) continue;
     rebinned.push_back({tag, values_to_fit(tag, sample.column_after(draw, tag), std::move(novel))});
     stale.push_back(tag);
     binning_.set(tag, TagBins::fit(rebinned.back().sorted, binning_.bins()));
@@ -39,6 +39,21 @@ std::vector<PooledMi::Rebinned> PooledMi::add(const HistorySample& sample, const
   tables_.add(binned, decay, parallel);
   for (const std::size_t tag : stale) fits_[tag] = {values[tag], occupancy(tag, 1, {})};
   return rebinned;
+}
+
+void PooledMi::tighten(RowsView sample, const Parallel& parallel) {
+  std::vector<std::size_t> stale;
+  for (std::size_t tag = 0; tag < fits_.size(); ++tag) {
+    if (binning_.of(tag).discrete || !has_drifted(tag, 1, {}, stale_share / 8)) continue;
+    const std::vector<double> sorted = sorted_values(column_of(sample, tag));
+    binning_.set(tag, TagBins::fit(sorted, binning_.bins()));
+    fits_[tag].values = sorted.size();
+    stale.push_back(tag);
+  }
+  if (stale.empty()) return;
+  tables_.recount(stale, binning_.encode(sample), parallel);
+  tables_.add(binning_.encode(sample.slice(0, 0)), 1, parallel);  // The matrix follows only with a window.
+  for (const std::size_t tag : stale) fits_[tag].occupancy = occupancy(tag, 1, {});
 }
 
 // The share of the tag's weight in each bin, once `arriving` is counted too.
@@ -56,14 +71,15 @@ std::vector<double> PooledMi::occupancy(std::size_t tag, double decay,
   return shares;
 }
 
-bool PooledMi::has_drifted(std::size_t tag, double decay, std::span<const std::uint32_t> arriving) const {
+bool PooledMi::has_drifted(std::size_t tag, double decay, std::span<const std::uint32_t> arriving,
+                           double share) const {
   const std::vector<double> now = occupancy(tag, decay, arriving);
   const std::vector<double>& then = fits_[tag].occupancy;
   if (now.empty() || then.empty()) return !now.empty();
   double crossed = 0;
   for (std::size_t bin = 0; bin < now.size(); ++bin) {
     crossed += now[bin] - then[bin];
-    if (std::abs(crossed) > stale_share) return true;
+    if (std::abs(crossed) > share) return true;
   }
   return false;
 }

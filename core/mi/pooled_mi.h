@@ -31,6 +31,9 @@ class PooledMi {
     fits_.resize(tags);
   }
 
+  // Before the matrix is put to lasting use: bins anew each tag that has drifted even a little.
+  void tighten(RowsView sample, const Parallel& parallel);
+
   const Matrix& matrix() const { return tables_.matrix(); }
 
   void store(Fields& field) { field(1, binning_)(2, tables_)(3, fits_); }
@@ -45,7 +48,8 @@ class PooledMi {
   };
 
   std::vector<double> occupancy(std::size_t tag, double decay, std::span<const std::uint32_t> arriving) const;
-  bool has_drifted(std::size_t tag, double decay, std::span<const std::uint32_t> arriving) const;
+  bool has_drifted(std::size_t tag, double decay, std::span<const std::uint32_t> arriving,
+                   double share) const;
   std::vector<double> new_levels(std::size_t tag, RowsView window, const BinnedRows& binned) const;
   std::vector<double> values_to_fit(std::size_t tag, std::vector<double> sampled,
                                     std::vector<double> novel) const;

@@ -27,24 +27,20 @@ std::vector<std::uint32_t> partners_of(std::uint32_t tag, std::span<const float>
 }
 
 // `by_tag` has a row for each tag.
-TagFill fill_of(std::uint32_t tag, const Matrix& by_tag, const Matrix& dependence) {
+TagFill fill_of(std::uint32_t tag, const Matrix& by_tag, const Matrix& dependence, Matrix& terms) {
   TagFill fill{partners_of(tag, dependence.row(tag))};
   const std::size_t size = 1 + (TagFill::terms * fill.partners.size());
-  // The last row is the tag's own, so one product gives both sides of the normal equations.
-  Matrix terms(size + 1, by_tag.columns());
-  std::ranges::copy(by_tag.row(tag), terms.row(size).begin());
-  const std::span<float> is_there = terms.row(0);
-  std::ranges::transform(by_tag.row(tag), is_there.begin(),
-                         [](float score) { return is_missing_score(score) ? 0.0F : 1.0F; });
-  for (std::size_t place = 0; place < fill.partners.size(); ++place) {
-    const std::span<const float> scores = by_tag.row(fill.partners[place]);
-    const std::size_t first = 1 + (TagFill::terms * place);
-    for (std::size_t term = 0; term < TagFill::terms; ++term) {
-      std::ranges::transform(scores, is_there, terms.row(first + term).begin(),
-                             [term](float score, float counts) { return counts * terms_of(score)[term]; });
-    }
+  // The last column is the tag's own, so one product gives both sides of the normal equations.
+  std::size_t rows = 0;
+  for (std::size_t row = 0; row < by_tag.columns(); ++row) {
+    if (is_missing_score(by_tag(tag, row))) continue;
+    float* term = &terms(rows++, 0);
+    *term++ = 1;
+    for (const std::uint32_t partner : fill.partners)
+      term = std::ranges::copy(terms_of(by_tag(partner, row)), term).out;
+    *term = by_tag(tag, row);
   }
-  Matrix gram = product(terms, terms.transposed());
+  Matrix gram = product(terms.slice(0, rows).transposed(), terms.slice(0, rows));
   if (gram(0, 0) == 0) return {};
   // The constant part keeps a few rows from being fitted exactly.
   for (std::size_t term = 1; term < size; ++term) gram(term, term) += 2 + (0.005F * gram(0, 0));
@@ -69,8 +65,13 @@ float TagFill::estimate(std::span<const float> scores) const {
 GapFiller GapFiller::fit(const Matrix& scores, const Matrix& dependence, const Parallel& parallel) {
   const Matrix by_tag(scores.transposed());
   GapFiller filler{std::vector<TagFill>(by_tag.rows())};
-  parallel.for_each(by_tag.rows(),
-                    [&](std::size_t tag) { filler.tags[tag] = fill_of(tag, by_tag, dependence); });
+  constexpr std::size_t jobs = 8;
+  parallel.for_each(jobs, [&](std::size_t job) {
+    // One for each tag would leave the heap in pieces.
+    Matrix terms(by_tag.columns(), 2 + (TagFill::terms * TagFill::most_partners));
+    for (std::size_t tag = job; tag < by_tag.rows(); tag += jobs)
+      filler.tags[tag] = fill_of(tag, by_tag, dependence, terms);
+  });
   return filler;
 }
 

@@ -48,7 +48,12 @@ void Learner::learn(RowsView window) {
   if (windows_ > 1 && (std::has_single_bit(windows_) || windows_ % windows_between == 0)) rescale(tolerance);
 }
 
-bool Learner::rescale(double tolerance) {
+void Learner::tighten() {
+  method_->tighten(sample());
+  rescale(0);
+}
+
+void Learner::rescale(double tolerance) {
   std::vector<NewScale> changed = method_->rescale(sample());
   std::erase_if(changed, [&](const NewScale& fitted) {
     const TagScale& had = scales_->of(fitted.tag);
@@ -56,9 +61,7 @@ bool Learner::rescale(double tolerance) {
                                 std::abs((fitted.scale.gain / had.gain) - 1));
     return fitted.scale == had || (fitted.scale.linear == had.linear && off < tolerance);
   });
-  const bool has_changed = !changed.empty();
   set_scales(std::move(changed));
-  return has_changed;
 }
 
 void Learner::set_scales(std::vector<NewScale> changed) {

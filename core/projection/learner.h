@@ -20,9 +20,8 @@ class Learner {
 
   void learn(RowsView window);
 
-  // Fits the scales to the sample as it is now, but keeps those that are off by no more than the tolerance,
-  // in scores. Returns whether any has changed.
-  bool rescale(double tolerance = 0);
+  // Bins and scales follow the rows loosely. This brings them up to date, for a model that is to last.
+  void tighten();
 
   // The leading axes as rows, each with its largest entry positive. Among eigenvalues that are all but
   // equal, directions in the span of `preferred` come first.
@@ -52,6 +51,7 @@ class Learner {
 
  private:
   void set_scales(std::vector<NewScale> changed);
+  void rescale(double tolerance);  // Keeps the scales that are off by less, in scores.
   ProjectionMethod::History history();
   const Matrix& sample_scores();
   Matrix refined(Matrix axes);

@@ -36,7 +36,8 @@ LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Para
       learner_(settings, parallel),
       probe_(tags, settings.window),
       versions_(from.versions),
-      epoch_(from.epoch) {}
+      epoch_(from.epoch),
+      is_current_(settings.is_current) {}
 
 void LiveModel::learn(RowsView window, const std::vector<std::size_t>& left_out) {
   if (window.tags > tags_) grow(window.tags);
@@ -119,7 +120,8 @@ void LiveModel::count_towards_settling(ModelLife::Progress& progress, Verdict ve
 
 void LiveModel::settle() {
   if (learner_.is_empty() || life_.is_settled() || life_.is_frozen) return;
-  if (learner_.rescale()) publish_aligned();
+  learner_.tighten();
+  publish_aligned();
   take_anchor();
 }
 
@@ -127,7 +129,7 @@ void LiveModel::take_anchor() {
   // A new width is a new epoch, which a small shortfall is not worth.
   constexpr double margin = 0.02;
   if (learner_settings().components.rule == Components::Rule::automatic && learner_.can_change_width() &&
-      settings_.is_current && learner_.variance_held(axes_) < settings_.retain - margin) {
+      is_current_ && learner_.variance_held(axes_) < settings_.retain - margin) {
     if (const Matrix axes = learner_.choose_axes(); axes.rows() > axes_.rows()) begin_epoch(axes);
   }
   life_.stage = ModelLife::Anchored{{learner_.sample(), learner_.scales(), axes_, learner_.filler(true)}};
@@ -236,6 +238,7 @@ void LiveModel::use(std::shared_ptr<const Model> model, std::optional<std::uint6
 }
 
 void LiveModel::accept() {
+  is_current_ = settings_.is_current;
   const auto* provisional = std::get_if<Provisional>(&life_.stage);
   const auto rest = provisional != nullptr ? std::optional(provisional->rest) : std::nullopt;
   begin_epoch(learner_.axes(axes_.rows()));
@@ -250,6 +253,7 @@ void LiveModel::accept() {
 }
 
 void LiveModel::reset() {
+  is_current_ = settings_.is_current;
   end_epoch();
   kept_width_.reset();
   forget();
@@ -258,6 +262,7 @@ void LiveModel::reset() {
 
 ModelSettings LiveModel::learner_settings() const {
   ModelSettings settings = settings_;
+  settings.is_current = is_current_;
   if (kept_width_) settings.components = Components::fixed(*kept_width_);
   return settings;
 }
@@ -320,6 +325,8 @@ void LiveModel::store(Fields& field) {
   field(1, tags_)(2, settings_)(3, probe_)(4, tags_behind_width_)(5, kept_width_)(6, axes_)(7, left_out_);
   if (field.is_loading()) forget();
   field(8, version_)(9, versions_)(10, epoch_)(11, learner_)(12, life_)(13, published_)(14, first_of_epoch_);
+  is_current_ = is_current_ && !field.is_loading();
+  field(15, is_current_);
 }
 
 }  // namespace mife

@@ -84,6 +84,7 @@ class LiveModel {
   std::uint64_t version_ = 0;
   std::uint64_t versions_;
   std::uint64_t epoch_;
+  bool is_current_;  // As the settings were at its start, so that an upgrade changes no stream's vectors.
 };
 
 }  // namespace mife

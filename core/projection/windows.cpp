@@ -111,7 +111,10 @@ RowBatch Windows::sample() const {
 void Windows::learn(RowsView window) {
   if (!settings_.keeps_totalisers) totalisers_.observe(window, tags_);
   model_.learn(tags_of(window), totalisers_.tags(), rows_out_);
-  if (labelled_sample_) labelled_sample_->take_labelled(window, settings_.decay(window.size()));
+  const double decay = settings_.decay(window.size());
+  if (labelled_sample_ && settings_.is_current) labelled_sample_->take_labelled(window, decay);
+  if (labelled_sample_ && !settings_.is_current)
+    labelled_sample_->take(labelled_sample_->draw(window, decay));
   interval_.review();
   follow_interval();
 }

@@ -137,7 +137,7 @@ Model learn_whole(InputTable& table, const ReduceOptions& options, const Paralle
   });
   table.require_rows(2);
   report_totalisers(table, totalisers);
-  learner.rescale();
+  learner.tighten();
   Model model = learner.model(learner.choose_axes());
   model.leave_out(totalisers.tags());
   return model;

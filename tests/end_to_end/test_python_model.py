@@ -170,7 +170,7 @@ def test_bad_files_are_refused_by_name(learned, tmp_path):
     for bad, complaint in ((b"", "not a mife model"), (b"time,a,b\n", "not a mife model"),
                            (content[:-9], "cut short"), (rewritten(3), "format 3, which is newer"),
                            (rewritten(gain=np.nan), "not finite"), (rewritten(loadings=b""), "wrong width"),
-                           (rewritten(knots=b""), "wrong knots"), (rewritten(name="x1"), "one name"),
+                           (rewritten(knots=b"", linear=False), "wrong knots"), (rewritten(name="x1"), "one name"),
                            (rewritten(limits=bytes(8)), "wrong limits"), (rewritten(fill=bytes(8)), "wrong fill")):
         (tmp_path / "bad").write_bytes(bad)
         with pytest.raises(mife.BadModelFile, match=f"bad: .*{complaint}"):

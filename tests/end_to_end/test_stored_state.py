@@ -9,6 +9,7 @@ import importlib.util
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import tarfile
@@ -100,7 +101,11 @@ class Unpacked:
             (stream, part), expected, what = name.split("/"), (recorded / name).read_bytes(), f"{stage}/{name}"
             stored = self.script["stored"][stream]
             if part == "facts.json":
-                compare_facts(json.loads(found), json.loads(expected), what)
+                facts = json.loads(expected)
+                # New rows enter a labelled sample in time order, which they did not in version 1.
+                if stage == "later" and re.search(rf"{stream}: .*label:", self.settings):
+                    del facts["sample"]
+                compare_facts(json.loads(found), facts, what)
             elif part == "vectors":
                 compare_vectors(found, expected, stored["rows"], what)
             elif found != expected:

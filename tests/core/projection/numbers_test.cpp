@@ -134,7 +134,7 @@ TEST_F(Numbers, WindowsInWhichATagOrEveryTagIsMissingAreRecoveredFrom) {
 
   LiveStream blind_start(odd_tags, {});
   EXPECT_TRUE(all_finite(blind_start.send(nothing).send(plant_.run(1500)).all));
-  EXPECT_NEAR(mean(blind_start.project(probe).residual), 1, 0.2);
+  EXPECT_NEAR(mean(blind_start.project(plant_.run(5000)).residual), 1, 0.2);
 }
 
 TEST_F(Numbers, ATagThatComesLateDoesNotTakeOverTheAxes) {

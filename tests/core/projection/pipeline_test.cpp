@@ -77,7 +77,10 @@ TEST(Pipeline, TheResidualIsAboutOneAsLearnedAndRisesWhenATagBreaksAway) {
   SimulatedPlant plant(30, 3, 1);
   LiveStream stream(30, {});
   stream.send(plant.run(5000));
-  EXPECT_NEAR(mean(stream.project(plant.run(2000)).residual), 1, 0.1);
+  EXPECT_NEAR(mean(stream.project(copy_of(stream.pipeline.control().live().learner().sample())).residual), 1,
+              0.02);
+  // On straight scales a few far rows of the skewed tags decide the mean.
+  EXPECT_NEAR(mean(stream.project(plant.run(20'000)).residual), 1, 0.2);
   const RowBatch other_time = plant.run(500);
   const auto unrelated = [&](double, std::size_t row) { return other_time.view().at(row, 4); };
   EXPECT_GT(mean(stream.project(with_tag(plant.run(500), 4, unrelated)).residual), 1.5);
