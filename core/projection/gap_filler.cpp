@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <utility>
 
 #include "core/linalg/dense.h"
@@ -11,8 +10,12 @@
 namespace mife {
 namespace {
 
-std::array<float, TagFill::terms> terms_of(float score) {
-  return {score, std::min(score + TagFill::bend, 0.0F), std::max(score - TagFill::bend, 0.0F)};
+// min(score + bend, 0) and max(score - bend, 0), in a form that gets no branch.
+float below_bend(float score) {
+  return (score + TagFill::bend - std::abs(score + TagFill::bend)) / 2;
+}
+float above_bend(float score) {
+  return (score - TagFill::bend + std::abs(score - TagFill::bend)) / 2;
 }
 
 std::vector<std::uint32_t> partners_of(std::uint32_t tag, std::span<const float> dependence) {
@@ -26,26 +29,43 @@ std::vector<std::uint32_t> partners_of(std::uint32_t tag, std::span<const float>
   return {others.begin(), last};
 }
 
-// `by_tag` has a row for each tag.
-TagFill fill_of(std::uint32_t tag, const Matrix& by_tag, const Matrix& dependence, Matrix& terms) {
+// A row of `terms` has a group for each term, so that the groups are made whole. The first group also has the
+// intercept and the tag's own score, and so one product gives both sides of the normal equations.
+TagFill fill_of(std::uint32_t tag, const Matrix& scores, const Matrix& dependence, Matrix& terms) {
+  constexpr std::size_t intercept = TagFill::most_partners;
+  constexpr std::size_t own = intercept + 1;
   TagFill fill{partners_of(tag, dependence.row(tag))};
-  const std::size_t size = 1 + (TagFill::terms * fill.partners.size());
-  // The last column is the tag's own, so one product gives both sides of the normal equations.
   std::size_t rows = 0;
-  for (std::size_t row = 0; row < by_tag.columns(); ++row) {
-    if (is_missing_score(by_tag(tag, row))) continue;
-    float* term = &terms(rows++, 0);
-    *term++ = 1;
-    for (const std::uint32_t partner : fill.partners)
-      term = std::ranges::copy(terms_of(by_tag(partner, row)), term).out;
-    *term = by_tag(tag, row);
+  for (std::size_t row = 0; row < scores.rows(); ++row) {
+    if (is_missing_score(scores(row, tag))) continue;
+    const std::span<float> first = terms.row(rows++);
+    for (std::size_t place = 0; place < fill.partners.size(); ++place)
+      first[place] = scores(row, fill.partners[place]);
+    first[intercept] = 1;
+    first[own] = scores(row, tag);
   }
-  Matrix gram = product(terms.slice(0, rows).transposed(), terms.slice(0, rows));
-  if (gram(0, 0) == 0) return {};
-  // The constant part keeps a few rows from being fitted exactly.
-  for (std::size_t term = 1; term < size; ++term) gram(term, term) += 2 + (0.005F * gram(0, 0));
-  const Matrix weights =
-      product(gram.slice(size, 1).left(size), ridge_inverse(gram.slice(0, size).left(size)));
+  if (rows == 0) return {};
+  for (std::size_t row = 0; row < rows; ++row) {
+    float* const first = &terms(row, 0);
+    for (std::size_t place = 0; place < group_size; ++place) {
+      first[group_size + place] = below_bend(first[place]);
+      first[(2 * group_size) + place] = above_bend(first[place]);
+    }
+  }
+  const Matrix products = product(terms.slice(0, rows).transposed(), terms.slice(0, rows));
+
+  std::vector<std::size_t> columns{intercept};
+  for (std::size_t term = 0; term < TagFill::terms * fill.partners.size(); ++term)
+    columns.push_back((term % TagFill::terms * group_size) + (term / TagFill::terms));
+  Matrix gram(columns.size(), columns.size());
+  Matrix with_own(1, columns.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (std::size_t j = 0; j < columns.size(); ++j) gram(i, j) = products(columns[i], columns[j]);
+    // The constant part keeps a few rows from being fitted exactly.
+    if (i > 0) gram(i, i) += 2 + (0.005F * static_cast<float>(rows));
+    with_own(0, i) = products(own, columns[i]);
+  }
+  const Matrix weights = product(with_own, ridge_inverse(gram));
   fill.weights.assign(weights.row(0).begin(), weights.row(0).end());
   return fill;
 }
@@ -56,21 +76,21 @@ float TagFill::estimate(std::span<const float> scores) const {
   if (weights.empty()) return 0;
   float sum = weights[0];
   for (std::size_t place = 0; place < partners.size(); ++place) {
-    const auto values = terms_of(scores[partners[place]]);
-    sum += std::inner_product(values.begin(), values.end(), &weights[1 + (terms * place)], 0.0F);
+    const float score = scores[partners[place]];
+    const float* const weight = &weights[1 + (terms * place)];
+    sum += (weight[0] * score) + (weight[1] * below_bend(score)) + (weight[2] * above_bend(score));
   }
   return sum;
 }
 
 GapFiller GapFiller::fit(const Matrix& scores, const Matrix& dependence, const Parallel& parallel) {
-  const Matrix by_tag(scores.transposed());
-  GapFiller filler{std::vector<TagFill>(by_tag.rows())};
+  GapFiller filler{std::vector<TagFill>(scores.columns())};
   constexpr std::size_t jobs = 8;
   parallel.for_each(jobs, [&](std::size_t job) {
     // One for each tag would leave the heap in pieces.
-    Matrix terms(by_tag.columns(), 2 + (TagFill::terms * TagFill::most_partners));
-    for (std::size_t tag = job; tag < by_tag.rows(); tag += jobs)
-      filler.tags[tag] = fill_of(tag, by_tag, dependence, terms);
+    Matrix terms(scores.rows(), TagFill::terms * group_size);
+    for (std::size_t tag = job; tag < scores.columns(); tag += jobs)
+      filler.tags[tag] = fill_of(tag, scores, dependence, terms);
   });
   return filler;
 }

@@ -102,10 +102,10 @@ Matrix Learner::refined(Matrix axes) {
 
 std::shared_ptr<const GapFiller> Learner::filler(bool must_be_fresh) {
   // A fit costs as much as several windows.
-  constexpr std::uint64_t least_windows = 16;
-  constexpr std::uint64_t most_windows = 128;
+  constexpr std::uint64_t least_windows = 32;
+  constexpr std::uint64_t most_windows = 256;
   const std::uint64_t age = windows_ - filler_windows_;
-  const bool is_due = !filler_ || age >= std::min(filler_windows_, most_windows) ||
+  const bool is_due = !filler_ || age >= std::min(3 * filler_windows_, most_windows) ||
                       (age >= least_windows &&
                        (rescaled_tags_ > 2 * scales_->tags() || filler_->tags.size() < scales_->tags()));
   if (method_->is_refined() && (is_due || (must_be_fresh && age > 0))) {
