@@ -32,6 +32,7 @@ struct LateReading {
 struct FlushOutcome {
   std::uint64_t used = 0;
   std::uint64_t late = 0;
+  bool is_settled = false;  // The stream, on a model that suits it. Only told, and not stored.
 
   void store(Fields& field) { field(1, used)(2, late); }
 };

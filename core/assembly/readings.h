@@ -56,9 +56,10 @@ struct SourceGone {
 // up to its own newest. One that has sent no readings closes them all.
 struct Flush {
   std::string source;
-  bool settles = false;  // The rows so far were normal running, and the model settles on them.
+  bool settles = false;          // The rows so far were normal running, and the model settles on them.
+  bool may_begin_epoch = false;  // If it had settled before.
 
-  void store(Fields& field) { field(1, source)(2, settles); }
+  void store(Fields& field) { field(1, source)(2, settles)(3, may_begin_epoch); }
 };
 
 struct Tick {

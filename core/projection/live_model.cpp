@@ -118,10 +118,13 @@ void LiveModel::count_towards_settling(ModelLife::Progress& progress, Verdict ve
   take_anchor();
 }
 
-void LiveModel::settle() {
-  if (learner_.is_empty() || life_.is_settled() || life_.is_frozen) return;
+void LiveModel::settle(bool may_begin_epoch) {
+  constexpr std::size_t least_rows = 60;
+  if (life_.is_frozen || learner_.sample().size() < least_rows) return;
+  const bool starts_anew = may_begin_epoch && life_.is<ModelLife::Anchored>() && life_.is_withholding();
+  if (!starts_anew && !life_.is<Following>()) return;
   learner_.tighten();
-  publish_aligned();
+  starts_anew ? begin_epoch(learner_.axes(axes_.rows())) : publish_aligned();
   take_anchor();
 }
 

@@ -26,7 +26,9 @@ class LiveModel {
 
   void freeze() { life_.is_frozen = true; }
   void thaw();
-  void settle();  // On what has been learned, unless it is settled or frozen.
+  // On what has been learned, if that is real data and the stream is not frozen. One that has settled
+  // already, and moved since, needs a new epoch for it.
+  void settle(bool may_begin_epoch);
 
   // Freezes on this model. With no version, it gets a new one. One from outside the epoch begins a new,
   // settled epoch.

@@ -28,8 +28,8 @@ class ModelControl {
 
   // What these two publish holds from `next_row` on. A command that throws ModelRefused changes nothing.
   void learn(RowsView window, const std::vector<std::size_t>& left_out, std::uint64_t next_row);
-  void settle(std::uint64_t next_row) {
-    live_.settle();
+  void settle(bool may_begin_epoch, std::uint64_t next_row) {
+    live_.settle(may_begin_epoch);
     keep_published(next_row);
   }
   void carry_out(const ModelCommand& command, const StreamDefinition& stream, std::uint64_t next_row);

@@ -66,7 +66,7 @@ void Pipeline::take(const Readings& readings, const Sink& sink) {
 void Pipeline::take(const Flush& flush, const Sink& sink) {
   assembler_.take(flush, assembled(sink));
   windows_->close(sink);
-  if (flush.settles) control_->settle(windows_->rows_out());
+  if (flush.settles) control_->settle(flush.may_begin_epoch, windows_->rows_out());
 }
 
 void Pipeline::take(const Retune& retune, const Sink& sink) {

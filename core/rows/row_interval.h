@@ -24,7 +24,10 @@ class RowInterval {
   }
 
   // Before the first window closes, any times will do.
-  void guess() { interval_ = median(); }
+  void guess() {
+    interval_ = std::chrono::seconds(1);
+    interval_ = median();
+  }
 
   // Jitter must not change the windows, so it follows only a clear change of pace.
   void review() {
@@ -44,6 +47,8 @@ class RowInterval {
     constexpr std::uint64_t longest_ns = std::uint64_t{1} << 60U;
     std::vector<std::uint64_t> steps;
     for (std::size_t row = 1; row < times_.size(); ++row) {
+      // A clock that is coarser than the rows says nothing about their pace.
+      if (times_[row] == times_[row - 1]) return interval_;
       if (times_[row] > times_[row - 1])
         steps.push_back(static_cast<std::uint64_t>(times_[row]) - times_[row - 1]);
     }

@@ -75,7 +75,13 @@ TagScale TagScale::normal_scores(std::span<const double> sorted) {
 
 TagScale TagScale::robust(std::span<const double> sorted, double long_tail) {
   constexpr float sound_ranges = 4;
+  constexpr double far_ranges = 10;
   if (sorted.empty()) return {};
+  // Dropouts can be too many for the 1% quantile. As many spikes upwards make a long tail, which is safe.
+  const double core_low = sorted[sorted.size() / 20];
+  if (const double core = sorted[sorted.size() - 1 - (sorted.size() / 20)] - core_low; core > 0)
+    sorted =
+        sorted.subspan(std::ranges::lower_bound(sorted, core_low - (far_ranges * core)) - sorted.begin());
   const auto outer = static_cast<std::size_t>(std::lround(0.01 * static_cast<double>(sorted.size() - 1)));
   const double low = sorted[outer];
   const double median = sorted[sorted.size() / 2];

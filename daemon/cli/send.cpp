@@ -58,12 +58,17 @@ void send(const SendOptions& options) {
                   {.later = options.retry, .report = tell}, options.table.assembly.period);
   const std::string sent =
       readings != nullptr ? send_readings(*readings, options, gateway) : send_rows(table, options, gateway);
-  const auto [used, late] = gateway.finish(options.is_normal);
+  const auto [used, late, is_settled] = gateway.finish(options.is_normal);
   const std::string why = fmt::format(
       "their rows had closed, or their clock is wrong. `mife late --stream {}` prints them", options.stream);
   if (late > 0 && used == 0) table.fail("none of its readings is in a row: " + why);
   tell(fmt::format("sent {} to stream {}", sent, options.stream));
   if (late > 0) tell(fmt::format("{} readings are in no row: {}", late, why));
+  if (options.is_normal && !is_settled) {
+    table.fail(
+        "was sent, but the stream has not settled on it. That takes 60 rows or more of tags that depend on "
+        "each other, a stream that is not frozen and, if it had settled before, the right to administer it");
+  }
   table.finish();
 }
 

@@ -38,7 +38,7 @@ std::string describe_withholding(const ModelStatus& model, const ModelSettings& 
   if (model.drifted) {
     return fmt::format(
         "drifted by {:.2f}, past max_drift {:g}, so version {} stays. A new model would hold {:.0f}% more of "
-        "the variance: `mife model accept` takes it",
+        "the remembered rows' variance: `mife model accept` takes it",
         model.drift, settings.max_drift, model.version, 100 * model.gain);
   }
   return model.settled ? fmt::format("drifting by {:.2f}, so version {} stays. Its vectors are still valid",

@@ -115,7 +115,10 @@ void Writer::ask_outcome(const std::function<void(FlushOutcome)>& tell) {
   const auto read = [tell, source = connection_.source](const StreamState& state) -> Task {
     const std::vector<SourceStatus> sources = state.pipeline.assembler().status().sources;
     const auto found = std::ranges::find(sources, source, &SourceStatus::name);
-    return [tell, outcome = found != sources.end() ? found->flushed : FlushOutcome()] { tell(outcome); };
+    FlushOutcome outcome = found != sources.end() ? found->flushed : FlushOutcome();
+    const ModelStatus model = state.pipeline.status();
+    outcome.is_settled = model.settled && !model.withheld && !model.frozen;
+    return [tell, outcome] { tell(outcome); };
   };
   stream_.ask({read, [tell](const std::string& /*failure*/) { tell({}); }},
               Stream::When::after_what_is_acknowledged);

@@ -115,7 +115,7 @@ bool Gateway::take_reply(std::chrono::milliseconds patience) {
         "the daemon no longer knows the rows that it had acknowledged. Its state was removed, or its journal "
         "is off");
   }
-  outcome_ = {reply.ack().used_readings(), reply.ack().late_readings()};
+  outcome_ = {reply.ack().used_readings(), reply.ack().late_readings(), reply.ack().is_settled()};
   acknowledge(reply.has_welcome() ? reply.welcome().last_sequence() : reply.ack().sequence());
   return true;
 }

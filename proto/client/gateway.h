@@ -35,6 +35,7 @@ class Gateway {
   struct Outcome {
     std::uint64_t used_readings = 0;
     std::uint64_t late_readings = 0;
+    bool is_settled = false;
   };
   Outcome finish(bool settles = false);
   void wait_for_acknowledgements() { exchange(0); }

@@ -146,7 +146,9 @@ class GatewaySession : public StreamSession {
       readings.arrival_ns = now_ns();
       return readings;
     }
-    if (message.has_flush()) return Flush{writer_->connection().source, message.flush().settles()};
+    if (message.has_flush())
+      return Flush{writer_->connection().source, message.flush().settles(),
+                   access().allows(credential_, Right::administer, stream_)};
     if (message.has_hello()) throw ProtocolError("a connection takes only one Hello");
     throw ProtocolError("malformed request: it is empty, or of a kind that this version does not know");
   }
@@ -193,6 +195,7 @@ class GatewaySession : public StreamSession {
       if (const auto outcome = std::exchange(outcome_, std::nullopt)) {
         reply.mutable_ack()->set_used_readings(outcome->used);
         reply.mutable_ack()->set_late_readings(outcome->late);
+        reply.mutable_ack()->set_is_settled(outcome->is_settled);
       }
       reply.mutable_ack()->set_sequence(std::exchange(ack_due_, 0));
       co_await write(frame_of(reply));

@@ -86,6 +86,33 @@ TEST(PlantLife, AWidthThatFallsShortIsChosenAgainOnSettling) {
   EXPECT_EQ(steady.send(richer.run(5000)).send(Flush{.settles = true}).status().epoch, 0);
 }
 
+TEST(PlantLife, NormalHistoryIsSettledOnWholeAndTooLittleIsNot) {
+  const Flush normal{.settles = true, .may_begin_epoch = true};
+  EXPECT_FALSE(LiveStream(30, {}).send(SimulatedPlant(30, 3, 1).run(3)).send(normal).status().settled);
+  RowBatch seasons = SimulatedPlant(30, 3, 1).run(2000);
+  SimulatedPlant summer(30, 3, 2);
+  seasons.append(summer.run(2000).values);
+  LiveStream stream(30, {});
+  const ModelStatus before = stream.send(at_interval(seasons, 1h)).send(Flush{.settles = true}).status();
+  EXPECT_TRUE(before.withheld);
+  const ModelStatus after = stream.send(normal).status();
+  EXPECT_TRUE(after.settled && !after.withheld && after.epoch > before.epoch);
+  EXPECT_LT(mean(stream.project(summer.run(500)).residual), 2);
+}
+
+TEST(Gaps, FrequentDropoutsDoNotSpoilTheScales) {
+  SimulatedPlant plant(12, 2, 1);
+  const RowBatch rows = plant.run(2000);
+  RowBatch dropped = rows;
+  Random random(1);
+  for (double& value : dropped.values) value = random.uniform() < 0.02 ? -9999 : value;
+  LiveStream clean(12, {});
+  LiveStream spoiled(12, {});
+  ASSERT_EQ(spoiled.send(dropped).status().width, clean.send(rows).status().width);
+  EXPECT_LT(mean(spoiled.project(rows).residual), 1.5);
+  EXPECT_GT(mean(spoiled.project(rows).residual), 0.3);
+}
+
 TEST(PlantLife, MovementBeforeSettlingIsThatOfTheSameRowsVectors) {
   LiveStream stream(30, {.components = Components::fixed(3)});
   const RowBatch probe = SimulatedPlant(30, 3, 1).run(500);
