@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 namespace mife {
 
 OpenRows::Row& OpenRows::row_at(std::int64_t start_ns, std::int64_t elapsed, bool is_backlog) {

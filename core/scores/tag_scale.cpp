@@ -77,17 +77,16 @@ TagScale TagScale::robust(std::span<const double> sorted, double long_tail) {
   constexpr float sound_ranges = 4;
   constexpr double far_ranges = 10;
   if (sorted.empty()) return {};
-  // Dropouts can be too many for the 1% quantile. As many spikes upwards make a long tail, which is safe.
-  const double core_low = sorted[sorted.size() / 20];
-  if (const double core = sorted[sorted.size() - 1 - (sorted.size() / 20)] - core_low; core > 0)
-    sorted =
-        sorted.subspan(std::ranges::lower_bound(sorted, core_low - (far_ranges * core)) - sorted.begin());
   const auto outer = static_cast<std::size_t>(std::lround(0.01 * static_cast<double>(sorted.size() - 1)));
   const double low = sorted[outer];
   const double median = sorted[sorted.size() / 2];
   const double high = sorted[sorted.size() - 1 - outer];
   const double range = high - low;
   if (!std::isnormal(range)) return normal_scores(sorted);
+  // Dropouts, or stops, that are too many for the 1% quantile would flatten all other values.
+  const double core_low = sorted[sorted.size() / 20];
+  const double core = sorted[sorted.size() - 1 - (sorted.size() / 20)] - core_low;
+  if (core > 0 && core_low - low > far_ranges * core) return normal_scores(sorted);
   // The states of a switch or a mode are never wild, however rare.
   const bool has_few_values = distinct_values(sorted, max_bins + 1).size() <= max_bins;
   if (high - median > long_tail * (median - low) && !has_few_values) {

@@ -106,11 +106,12 @@ TEST(Gaps, FrequentDropoutsDoNotSpoilTheScales) {
   RowBatch dropped = rows;
   Random random(1);
   for (double& value : dropped.values) value = random.uniform() < 0.02 ? -9999 : value;
-  LiveStream clean(12, {});
-  LiveStream spoiled(12, {});
-  ASSERT_EQ(spoiled.send(dropped).status().width, clean.send(rows).status().width);
-  EXPECT_LT(mean(spoiled.project(rows).residual), 1.5);
-  EXPECT_GT(mean(spoiled.project(rows).residual), 0.3);
+  const auto size_after = [&](const RowBatch& learned) {
+    const std::vector<float> values =
+        LiveStream(12, {.components = Components::fixed(2)}).send(learned).project(rows).values;
+    return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  };
+  EXPECT_NEAR(size_after(dropped) / size_after(rows), 1, 0.15);
 }
 
 TEST(PlantLife, MovementBeforeSettlingIsThatOfTheSameRowsVectors) {
