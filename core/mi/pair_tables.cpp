@@ -74,7 +74,7 @@ std::size_t PairTables::bytes_needed(std::size_t tags, std::size_t bins) {
 
 void PairTables::add(const BinnedRows& rows, double decay, const Parallel& parallel) {
   const std::size_t passes = divide_up(rows.rows, rows_per_pass);
-  if (passes <= 1) {
+  if (passes == 1) {
     add_pass(rows, decay, parallel);
     return;
   }

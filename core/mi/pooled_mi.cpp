@@ -52,7 +52,9 @@ void PooledMi::tighten(RowsView sample, const Parallel& parallel) {
   }
   if (stale.empty()) return;
   tables_.recount(stale, binning_.encode(sample), parallel);
-  tables_.add(binning_.encode(sample.slice(0, 0)), 1, parallel);  // The matrix follows only with a window.
+  // The matrix follows the tables only with a window, and a row with no values counts for no pair.
+  const RowBatch nothing{.tags = sample.tags, .values = std::vector<double>(sample.tags, missing)};
+  tables_.add(binning_.encode(nothing.view()), 1, parallel);
   for (const std::size_t tag : stale) fits_[tag].occupancy = occupancy(tag, 1, {});
 }
 
