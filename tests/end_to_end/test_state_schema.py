@@ -62,6 +62,8 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
     Gateway(daemon, "mife", names(6), run=9).rows(ROWS[:300]).acknowledged().close()
     daemon.reload(DEFAULTS % 150 + STREAMS % f", rates: {{model: {tmp_path}/model}}")
     daemon.restart(signal.SIGKILL, between=lambda: stored.extend(stored_in(daemon)))
+    # The tick of the restart is on disk before this is.
+    Gateway(daemon, "readings", names(6), run=8).readings(readings[-1:]).acknowledged().close()
     daemon.restart(signal.SIGKILL, between=lambda: stored.extend(stored_in(daemon)))
     daemon.stop()
     stored.extend(stored_in(daemon))
