@@ -243,10 +243,11 @@ void LiveModel::use(std::shared_ptr<const Model> model, std::optional<std::uint6
 void LiveModel::accept() {
   is_current_ = settings_.is_current;
   const auto* provisional = std::get_if<Provisional>(&life_.stage);
-  const auto rest = provisional != nullptr ? std::optional(provisional->rest) : std::nullopt;
+  const bool was_provisional = provisional != nullptr;
+  const Provisional::Rest rest = was_provisional ? provisional->rest : Provisional::Rest::unseen;
   begin_epoch(learner_.axes(axes_.rows()));
-  if (rest) {
-    life_.stage = Provisional{*rest};
+  if (was_provisional) {
+    life_.stage = Provisional{rest};
     return;
   }
   // As for a new epoch on drift: the old plant's rows would end up in the next anchor.
