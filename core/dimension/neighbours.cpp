@@ -26,6 +26,7 @@ void Neighbours::find(std::span<const PointIndex> centres) {
     const Matrix dots = product(chosen, columns_);
     const hwy::Sorter sorter;
     std::vector<std::uint64_t> keys(points_.rows());
+    keys.reserve(keys.size() + 256);  // Highway 1.0 reads past the end of the keys.
     for (std::size_t i = 0; i < some.size(); ++i) {
       // Positive floats sort as their bits do, so the index can ride in the low half.
       for (std::size_t point = 0; point < keys.size(); ++point) {
