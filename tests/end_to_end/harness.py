@@ -1,9 +1,8 @@
 """Runs the built program, and finds the public data sets."""
 
-import contextlib
+import collections
 import http.client
 import io
-import itertools
 import json
 import os
 import re
@@ -70,15 +69,18 @@ def eventually(condition, patience_s=PATIENCE_S):
     return result
 
 
-_ports = itertools.count(20_000 + os.getpid() % 100 * 100)
+_reservations = collections.deque()
 
 
 def free_port():
-    """Below those that the kernel hands out, so that no connection takes it while its server is down."""
-    for port in _ports:
-        with socket.socket() as probe, contextlib.suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            return port
+    """Stays bound here, without listening, so that the kernel gives it to nobody else while its server is down."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    _reservations.append(reservation)
+    if len(_reservations) > 100:  # No test needs that many.
+        _reservations.popleft().close()
+    return reservation.getsockname()[1]
 
 
 class Daemon:
@@ -86,8 +88,8 @@ class Daemon:
         self.environment = {**os.environ, **dict(environment)}
         folder.mkdir(exist_ok=True)
         self.config, self.log_path, self.state = folder / "mife.yaml", folder / "log", folder / "state"
-        self.config.write_text(f"listen: {{ingest: {ANY}, publish: {ANY}, http: {ANY}}}\n"
-                               f"state_dir: {self.state}\n{settings}\n")
+        ports = ", ".join(f"{name}: '127.0.0.1:{free_port()}'" for name in ("ingest", "publish", "http"))
+        self.config.write_text(f"listen: {{{ports}}}\nstate_dir: {self.state}\n{settings}\n")
         self.start()
 
     def start(self, *options):
@@ -99,13 +101,8 @@ class Daemon:
         self.ingest, self.publish, self.http = re.findall(r"listening for \w+ on (\S+)", self.log())
 
     def restart(self, stop=signal.SIGTERM, between=lambda: None):
-        """On the same ports, so that clients find it again."""
         self.stop(stop)
         between()
-        settings = self.config.read_text()
-        for address in (self.ingest, self.publish, self.http):
-            settings = settings.replace(ANY, f"'{address}'", 1)
-        self.config.write_text(settings)
         self.start()
 
     def reload(self, settings):
