@@ -1,11 +1,10 @@
 #include "core/dimension/neighbours.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <bit>
 
 #include "core/linalg/product.h"
+#include "core/support/vector_sort.h"
 
 namespace mife {
 
@@ -24,9 +23,7 @@ void Neighbours::find(std::span<const PointIndex> centres) {
     Matrix chosen(0, points_.columns());
     for (const PointIndex centre : some) chosen.append_rows(points_.slice(centre, 1));
     const Matrix dots = product(chosen, columns_);
-    const hwy::Sorter sorter;
     std::vector<std::uint64_t> keys(points_.rows());
-    keys.reserve(keys.size() + 256);  // Highway 1.0 reads past the end of the keys.
     for (std::size_t i = 0; i < some.size(); ++i) {
       // Positive floats sort as their bits do, so the index can ride in the low half.
       for (std::size_t point = 0; point < keys.size(); ++point) {
@@ -34,7 +31,7 @@ void Neighbours::find(std::span<const PointIndex> centres) {
         keys[point] = (std::uint64_t{std::bit_cast<std::uint32_t>(square)} << 32U) | point;
       }
       keys[some[i]] = some[i];
-      sorter(keys.data(), keys.size(), hwy::SortAscending());
+      vector_sort(keys);
       nearest_[some[i]].assign(keys.begin(), keys.begin() + static_cast<std::ptrdiff_t>(largest_k_) + 1);
     }
   });

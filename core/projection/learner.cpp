@@ -76,14 +76,11 @@ void Learner::set_scales(std::vector<NewScale> changed) {
 }
 
 ProjectionMethod::History Learner::history() {
-  return {settings_, sample(), [this](const Matrix& axes) {
-            return explained_variance(sample_scores(),
-                                      product(sample_scores(), loadings_of(refined(axes), *scales_)));
-          }};
+  return {settings_, sample(), [this](const Matrix& axes) { return variance_held(refined(axes)); }};
 }
 
-double Learner::variance_held(const Matrix& axes) {
-  return explained_variance(sample_scores(), product(sample_scores(), loadings_of(axes, *scales_))).back();
+std::vector<double> Learner::variance_held(const Matrix& axes) {
+  return explained_variance(sample_scores(), product(sample_scores(), loadings_of(axes, *scales_)));
 }
 
 // One step of power iteration on the scores. Bins do not see how far away a value lies, and this does.

@@ -36,8 +36,8 @@ class Learner {
   // Fitted anew now and then, or when asked. Null if the method fills nothing in.
   std::shared_ptr<const GapFiller> filler(bool must_be_fresh = false);
 
-  // The share of the history sample's variance that the vectors of these axes hold.
-  double variance_held(const Matrix& axes);
+  // The share of the history sample's variance that the first axis holds, the first two, and so on.
+  std::vector<double> variance_held(const Matrix& axes);
 
   bool is_empty() const { return sample().empty(); }
   bool can_change_width() const { return method_->can_change_width(); }

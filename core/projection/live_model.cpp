@@ -1,7 +1,6 @@
 #include "core/projection/live_model.h"
 
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/linalg/product.h"
@@ -132,7 +131,7 @@ void LiveModel::take_anchor() {
   // A new width is a new epoch, which a small shortfall is not worth.
   constexpr double margin = 0.02;
   if (learner_settings().components.rule == Components::Rule::automatic && learner_.can_change_width() &&
-      is_current_ && learner_.variance_held(axes_) < settings_.retain - margin) {
+      is_current_ && learner_.variance_held(axes_).back() < settings_.retain - margin) {
     if (const Matrix axes = learner_.choose_axes(); axes.rows() > axes_.rows()) begin_epoch(axes);
   }
   life_.stage = ModelLife::Anchored{{learner_.sample(), learner_.scales(), axes_, learner_.filler(true)}};
@@ -212,9 +211,7 @@ Anchor::Alignment LiveModel::measure_drift(RowsView window) {
 // The rows of a fault must not become the anchor, or they would pass for normal.
 bool LiveModel::suits_published(const Anchor& anchor) const {
   constexpr double highest_usual_residual = 1.3;
-  const std::vector<float> residual = published_->project(anchor.rows()).residual;
-  return std::accumulate(residual.begin(), residual.end(), 0.0) <=
-         highest_usual_residual * static_cast<double>(residual.size());
+  return mean_of(published_->project(anchor.rows()).residual) <= highest_usual_residual;
 }
 
 void LiveModel::thaw() {

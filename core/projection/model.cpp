@@ -76,8 +76,7 @@ void Model::score(RowsView rows, Matrix& scores) const {
 }
 
 Matrix Model::vectors_of(RowsView rows) const {
-  const std::vector<float> values = project(rows).values;
-  return Matrix(MatrixView{values.data(), rows.size(), width(), width()});
+  return Matrix(project(rows).view());
 }
 
 VectorBatch Model::project(RowsView rows, const Parallel& parallel) const {

@@ -82,9 +82,7 @@ RecentFit RecentFit::of(const Model& model, const RecentRows& recent, std::span<
   const double total = std::accumulate(by_tag.begin(), by_tag.end(), 0.0);
   RecentFit fit{.rows = rows.size(), .contributors = largest(by_tag, total, tags)};
   if (squares > 0) fit.explained_variance = std::max(0.0, 1 - (lost / squares));
-  if (values > 0)
-    fit.residual = std::accumulate(recent.residuals().begin(), recent.residuals().end(), 0.0) /
-                   static_cast<double>(rows.size());
+  if (values > 0) fit.residual = mean_of(recent.residuals());
   for (std::size_t tag = 0; tag < model.tags(); ++tag) {
     if (model.leaves_out(tag) || !is_stale(model.scales()->of(tag), rows, tag)) continue;
     if (++fit.stale_count <= most_named) fit.stale_tags.push_back(tags[tag]);

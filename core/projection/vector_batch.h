@@ -2,7 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
+#include <span>
 #include <vector>
+
+#include "core/linalg/matrix.h"
 
 namespace mife {
 
@@ -20,7 +24,12 @@ struct VectorBatch {
   std::vector<float> residual;
 
   std::size_t size() const { return coverage.size(); }
+  MatrixView view() const { return {values.data(), size(), width, width}; }
   bool operator==(const VectorBatch&) const = default;
 };
+
+inline double mean_of(std::span<const float> figures) {
+  return std::accumulate(figures.begin(), figures.end(), 0.0) / static_cast<double>(figures.size());
+}
 
 }  // namespace mife

@@ -32,7 +32,8 @@ class RowInterval {
   // Jitter must not change the windows, so it follows only a clear change of pace.
   void review() {
     if (times_.size() < rows) return;
-    if (!is_known_ || median() / 2 > interval_ || median() < interval_ / 2) interval_ = median();
+    const std::chrono::nanoseconds latest = median();
+    if (!is_known_ || latest / 2 > interval_ || latest < interval_ / 2) interval_ = latest;
     is_known_ = true;
     times_.clear();
   }
