@@ -16,7 +16,7 @@ set(layers
   "config"
   "proto"
   "core/projection"
-  "core/methods core/selection core/assembly core/buffer"
+  "core/methods core/monitor core/selection core/assembly core/buffer"
   "core/scores core/dimension"
   "core/mi"
   "core/linalg core/rows"

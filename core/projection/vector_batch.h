@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/linalg/matrix.h"
+#include "core/monitor/alarm.h"
 
 namespace mife {
 
@@ -22,6 +23,9 @@ struct VectorBatch {
   std::vector<float> values;          // Row after row.
   std::vector<float> coverage;
   std::vector<float> residual;
+  std::vector<float> score;            // One per row, 1 at the limit, or none at all.
+  std::vector<std::uint8_t> in_alarm;  // As many as scores.
+  std::vector<Alarm> alarms;           // Those that these rows raise or end, at most one to a row.
 
   std::size_t size() const { return coverage.size(); }
   MatrixView view() const { return {values.data(), size(), width, width}; }

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/time/time.h>
 
 #include <algorithm>
 #include <array>
@@ -153,6 +154,10 @@ std::optional<Date> parse_date(std::string_view cell) {
   return date && (date->time_ns(DateOrder::day_first) || date->time_ns(DateOrder::month_first))
              ? date
              : std::nullopt;
+}
+
+std::string iso_time(std::int64_t time_ns) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", absl::FromUnixNanos(time_ns), absl::UTCTimeZone());
 }
 
 std::optional<std::int64_t> parse_clock_ns(std::string_view cell) {

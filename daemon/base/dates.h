@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace mife {
@@ -23,6 +24,9 @@ struct Date {
 };
 
 std::optional<Date> parse_date(std::string_view cell);
+
+// ISO 8601, in UTC, with as many decimals as it needs.
+std::string iso_time(std::int64_t time_ns);
 
 // A time of day, for files that have it in a column of its own.
 std::optional<std::int64_t> parse_clock_ns(std::string_view cell);

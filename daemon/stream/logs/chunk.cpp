@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/stream/logs/alarm_forms.h"
 #include "mife/v1/stream.pb.h"
 #include "proto/framing.h"
 
@@ -27,6 +28,14 @@ Chunk encode(const VectorBatch& batch, std::size_t first, std::size_t end) {
   copy_rows(*vectors.mutable_values(), batch.values, batch.width, first, end);
   copy_rows(*vectors.mutable_coverage(), batch.coverage, 1, first, end);
   copy_rows(*vectors.mutable_residual(), batch.residual, 1, first, end);
+  if (!batch.score.empty()) {
+    copy_rows(*vectors.mutable_score(), batch.score, 1, first, end);
+    copy_rows(*vectors.mutable_in_alarm(), batch.in_alarm, 1, first, end);
+  }
+  for (const Alarm& alarm : batch.alarms) {
+    const std::uint64_t row = alarm.published_row() - batch.first_row;
+    if (row >= first && row < end) encode(alarm, *vectors.add_alarms());
+  }
   const auto frame = std::make_shared<const std::string>(frame_of(publication));
   return {batch.first_row + first, batch.first_row + end, batch.epoch, {*frame, frame}};
 }
@@ -35,7 +44,7 @@ Chunk encode(const VectorBatch& batch, std::size_t first, std::size_t end) {
 
 std::vector<Chunk> chunks_of(const VectorBatch& batch, std::size_t max_bytes) {
   constexpr std::size_t header_bytes = 128;
-  const std::size_t row_bytes = sizeof(std::int64_t) + ((batch.width + 2) * sizeof(float));
+  const std::size_t row_bytes = sizeof(std::int64_t) + ((batch.width + 3) * sizeof(float)) + 1;
   const std::size_t rows_per_chunk = std::max<std::size_t>(1, (max_bytes - header_bytes) / row_bytes);
   std::vector<Chunk> chunks;
   for (std::size_t first = 0; first < batch.size(); first += rows_per_chunk) {
@@ -68,9 +77,13 @@ VectorBatch batch_of(const Chunk& chunk) {
 VectorBatch batch_of(const v1::Vectors& vectors) {
   const int rows = vectors.coverage_size();
   if (vectors.time_ns_size() != rows || vectors.residual_size() != rows ||
-      vectors.values_size() != std::int64_t{rows} * vectors.width()) {
+      vectors.values_size() != std::int64_t{rows} * vectors.width() ||
+      (vectors.score_size() != 0 && vectors.score_size() != rows) ||
+      vectors.in_alarm_size() != vectors.score_size()) {
     throw ProtocolError("the fields of a Vectors message disagree on its number of rows");
   }
+  std::vector<Alarm> alarms;
+  for (const v1::Alarm& alarm : vectors.alarms()) alarms.push_back(alarm_of(alarm));
   return {.first_row = vectors.first_row(),
           .model = vectors.model(),
           .epoch = vectors.epoch(),
@@ -80,7 +93,10 @@ VectorBatch batch_of(const v1::Vectors& vectors) {
           .time_ns = {vectors.time_ns().begin(), vectors.time_ns().end()},
           .values = {vectors.values().begin(), vectors.values().end()},
           .coverage = {vectors.coverage().begin(), vectors.coverage().end()},
-          .residual = {vectors.residual().begin(), vectors.residual().end()}};
+          .residual = {vectors.residual().begin(), vectors.residual().end()},
+          .score = {vectors.score().begin(), vectors.score().end()},
+          .in_alarm = {vectors.in_alarm().begin(), vectors.in_alarm().end()},
+          .alarms = std::move(alarms)};
 }
 
 }  // namespace mife
