@@ -260,7 +260,7 @@ void RowAssembler::emit_row(std::int64_t start_ns, const Sink& sink) {
   if (!has_value) return made_.values.resize(first);
   if (label_column_ < made_.tags) {
     const LastValue& label = last_values_[label_column_];
-    if (label.time_ns >= start_ns) label_readings_.add(label.value);
+    if (label.time_ns >= start_ns) label_readings_.add(label.time_ns, label.value);
     if (label.time_ns < start_ns && !label_readings_.is_state())
       made_.values[first + label_column_] = missing;
   }

@@ -33,6 +33,7 @@ LongTable::LongTable(TableReader& lines, const TableOptions& options, Report rep
   assembler_ = RowAssembler(all_tags_.size(), settings);
   if (options.holds_label) return;
   assembler_.set_label(choice_->label_column.value_or(SIZE_MAX));
+  label_readings_.complete();
   assembler_.preview_label(label_readings_);
 }
 
@@ -51,7 +52,7 @@ bool LongTable::take_in(TableReader& lines) {
         all_tags_.push_back(boost::locale::conv::utf_to_utf<char>(tag));
       if (all_tags_.size() > 10 * max_tags)
         throw TableError(name_ + ": names too many tags for a table in the long form. Try --form wide");
-      if (tag == label_name_) label_readings_.add(chunk.rows.values[line]);
+      if (tag == label_name_) label_readings_.add(chunk.rows.time_ns[line], chunk.rows.values[line]);
       readings.rows.append(std::array{is_outage ? every_tag : columns[tag], chunk.rows.values[line]});
       readings.rows.time_ns.push_back(chunk.rows.time_ns[line]);
       is_in_order =
@@ -70,10 +71,14 @@ void LongTable::sort_by_time() {
   }
   std::ranges::stable_sort(all, {}, [](const auto& reading) { return reading.first; });
   spool_ = std::make_unique<Spool>();
+  label_readings_ = {};  // Their steps and repeats mean something only in order of time.
   for (std::size_t first = 0; first < all.size(); first += readings_per_chunk) {
     TableChunk chunk{.rows = {.tags = 2}};
     for (const auto& [time_ns, reading] :
          std::span(all).subspan(first, std::min(readings_per_chunk, all.size() - first))) {
+      const auto [column, value] = reading;
+      if (column != every_tag && all_tags_[static_cast<std::size_t>(column)] == label_name_)
+        label_readings_.add(time_ns, value);
       chunk.rows.append(reading);
       chunk.rows.time_ns.push_back(time_ns);
     }

@@ -28,6 +28,8 @@ class LongTable : public RowSource {
   bool read(Readings& readings);
   const std::vector<std::string>& all_tags() const { return all_tags_; }
 
+  bool is_label_a_state() const { return label_readings_.is_state(); }
+
  private:
   bool take_in(TableReader& lines);
   void sort_by_time();
