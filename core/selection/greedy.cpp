@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/selection/slowness.h"
-
 namespace mife {
 namespace {
 
@@ -56,13 +54,34 @@ class Subset {
   double total_overlap_ = 0;
 };
 
+// Slow tags that fail the G-test. Few tags ever lead a step, so each is examined only when it would.
+class DriftingTags {
+ public:
+  DriftingTags(const CodedTable& table, std::span<const Contingency> against_label, RowOrder order)
+      : table_(table), against_label_(against_label), order_(order), drifts_(table.tags()) {}
+
+  bool examine(std::size_t tag) {
+    if (!drifts_[tag].has_value())
+      drifts_[tag] = !against_label_[tag].shows_dependence(table_.tags()) && is_slow_tag(table_, tag, order_);
+    return has(tag);
+  }
+
+  bool has(std::size_t tag) const { return drifts_[tag].value_or(false); }
+
+ private:
+  const CodedTable& table_;
+  std::span<const Contingency> against_label_;
+  RowOrder order_;
+  std::vector<std::optional<bool>> drifts_;
+};
+
 using Merit = std::function<double(const Subset&, std::size_t tag)>;
 
-Selection grow(const CodedTable& table, std::size_t count, std::size_t delays_tried, const Merit& merit,
+Selection grow(const CodedTable& table, std::size_t count, RowOrder order, const Merit& merit,
                Subset& subset) {
   Selection selection{.verdicts = std::vector<Verdict>(table.tags())};
   const std::vector<Contingency> against_label = table.tables_against(table.label());
-  const std::vector<bool> is_spurious = find_spurious_tags(table, delays_tried);
+  const std::vector<bool> is_spurious = find_spurious_tags(table, order);
   bool any_dependence = false;
   for (std::size_t tag = 0; tag < table.tags(); ++tag) {
     selection.verdicts[tag] = {subset.relevance(tag), is_spurious[tag] ? spurious_reason : chance_reason};
@@ -77,6 +96,7 @@ Selection grow(const CodedTable& table, std::size_t count, std::size_t delays_tr
   const auto is_constant = [&](std::size_t tag) {
     return std::ranges::count_if(against_label[tag].column_sums(), [](double rows) { return rows > 0; }) < 2;
   };
+  DriftingTags drifting(table, against_label, order);
   for (;;) {
     std::optional<std::size_t> best;
     for (std::size_t tag = 0; tag < table.tags(); ++tag) {
@@ -84,7 +104,8 @@ Selection grow(const CodedTable& table, std::size_t count, std::size_t delays_tr
       selection.verdicts[tag] = {is_constant(tag) ? 0 : merit(subset, tag),
                                  is_spurious[tag] ? spurious_reason : "it never varies"};
       if (!is_constant(tag) && !is_spurious[tag] &&
-          (!best || selection.verdicts[tag].score > selection.verdicts[*best].score + tie))
+          (!best || selection.verdicts[tag].score > selection.verdicts[*best].score + tie) &&
+          !drifting.examine(tag))
         best = tag;
     }
     if (!best || selection.selected.size() == count) break;
@@ -95,26 +116,27 @@ Selection grow(const CodedTable& table, std::size_t count, std::size_t delays_tr
   }
   for (std::size_t tag = 0; tag < table.tags(); ++tag) {
     if (!subset.has(tag) && !is_constant(tag) && !is_spurious[tag])
-      selection.verdicts[tag].reason = "never the best: " + subset.describe(tag);
+      selection.verdicts[tag].reason = drifting.has(tag) ? fmt::format("it is slow, and {}", chance_reason)
+                                                         : "never the best: " + subset.describe(tag);
   }
   return selection;
 }
 
 }  // namespace
 
-Selection select_by_mrmr(const CodedTable& table, std::size_t count, std::size_t delays_tried) {
+Selection select_by_mrmr(const CodedTable& table, std::size_t count, RowOrder order) {
   Subset subset(table);
   return grow(
-      table, count, delays_tried,
+      table, count, order,
       [](const Subset& so_far, std::size_t tag) { return so_far.relevance(tag) - so_far.mean_overlap(tag); },
       subset);
 }
 
-Selection select_by_eva(const CodedTable& table, std::size_t count, std::size_t delays_tried) {
+Selection select_by_eva(const CodedTable& table, std::size_t count, RowOrder order) {
   const std::vector<double> entropies = table.entropies();
   Subset subset(table);
   Selection selection = grow(
-      table, count, delays_tried,
+      table, count, order,
       [&](const Subset& so_far, std::size_t tag) { return so_far.eva_with(tag, entropies[tag]); }, subset);
   if (!selection.selected.empty()) selection.subset_score = subset.eva();
   return selection;

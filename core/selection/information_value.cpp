@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "core/selection/contingency.h"
-#include "core/selection/slowness.h"
 
 namespace mife {
 namespace {
@@ -103,18 +102,19 @@ void InformationValue::add(RowsView rows, std::span<const Label> labels) {
 }
 
 std::vector<bool> InformationValue::find_spurious(const LabelTally::Classes& classes, std::size_t bins,
-                                                  std::size_t delays_tried, const Parallel& parallel) const {
+                                                  RowOrder order, const Parallel& parallel) const {
   LabelTally tally = labels_;
   std::vector<std::uint8_t> of_row;
   for (const Label& label : in_order_.labels()) of_row.push_back(classes.of_mark[tally.mark_of(label)]);
   CodedTable table(summaries_.size(), bins, classes.names.size(), parallel);
   table.append(Binning::fit(in_order_.rows(), bins).encode(in_order_.rows()), of_row);
-  return find_spurious_tags(table, divide_up(delays_tried, in_order_.step()));
+  order.delays_tried = divide_up(order.delays_tried, in_order_.step());
+  return find_spurious_tags(table, order);
 }
 
-Selection InformationValue::select(const LabelTally::Classes& classes, std::size_t bins,
-                                   std::size_t delays_tried, const Parallel& parallel) const {
-  const std::vector<bool> is_spurious = find_spurious(classes, bins, delays_tried, parallel);
+Selection InformationValue::select(const LabelTally::Classes& classes, std::size_t bins, RowOrder order,
+                                   const Parallel& parallel) const {
+  const std::vector<bool> is_spurious = find_spurious(classes, bins, order, parallel);
   Selection selection;
   bool any_dependence = false;
   for (const auto& [values, counts] : summaries_) {

@@ -8,6 +8,7 @@
 #include "core/rows/rows.h"
 #include "core/selection/label.h"
 #include "core/selection/selection.h"
+#include "core/selection/slowness.h"
 #include "core/selection/thinned_rows.h"
 #include "core/support/parallel.h"
 
@@ -25,8 +26,8 @@ class InformationValue {
 
   const LabelTally& labels() const { return labels_; }
 
-  // Selects the tags whose IV is strong, highest first. slowness.h explains `delays_tried`.
-  Selection select(const LabelTally::Classes& classes, std::size_t bins, std::size_t delays_tried = 1,
+  // Selects the tags whose IV is strong, highest first.
+  Selection select(const LabelTally::Classes& classes, std::size_t bins, RowOrder order = {},
                    const Parallel& parallel = serial) const;
 
  private:
@@ -35,8 +36,8 @@ class InformationValue {
     std::vector<std::vector<std::uint32_t>> counts;  // [mark][1 + bucket]. The first counts missing values.
   };
 
-  std::vector<bool> find_spurious(const LabelTally::Classes& classes, std::size_t bins,
-                                  std::size_t delays_tried, const Parallel& parallel) const;
+  std::vector<bool> find_spurious(const LabelTally::Classes& classes, std::size_t bins, RowOrder order,
+                                  const Parallel& parallel) const;
 
   LabelTally labels_;
   ThinnedRows in_order_;  // For the test of slowness.

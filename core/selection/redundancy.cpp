@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/selection/slowness.h"
 #include "core/support/random.h"
 
 namespace mife {
@@ -114,8 +113,8 @@ std::string list_of(std::span<const std::size_t> tags, std::span<const std::stri
 }
 
 // Strongest first.
-Selection keep_relevant(const CodedTable& table, double least_relevance, std::size_t delays_tried) {
-  const std::vector<bool> is_spurious = find_spurious_tags(table, delays_tried);
+Selection keep_relevant(const CodedTable& table, double least_relevance, RowOrder order) {
+  const std::vector<bool> is_spurious = find_spurious_tags(table, order);
   const std::vector<Contingency> against_label = table.tables_against(table.label());
   const std::vector<double> relevance = table.bits_against(table.label());
   Selection selection;
@@ -144,8 +143,8 @@ Selection keep_relevant(const CodedTable& table, double least_relevance, std::si
 }  // namespace
 
 Selection select_by_redundancy(const CodedTable& table, std::span<const std::string> names,
-                               RedundancyLimits limits, std::size_t delays_tried) {
-  Selection selection = keep_relevant(table, limits.least_relevance, delays_tried);
+                               RedundancyLimits limits, RowOrder order) {
+  Selection selection = keep_relevant(table, limits.least_relevance, order);
   bool narrowed = false;
   for (std::size_t place = selection.selected.size(); place-- > 0;) {
     const std::size_t tag = selection.selected[place];

@@ -5,6 +5,7 @@
 
 #include "core/selection/coded_table.h"
 #include "core/selection/selection.h"
+#include "core/selection/slowness.h"
 
 namespace mife {
 
@@ -16,6 +17,6 @@ struct RedundancyLimits {
 // Keeps the tags with I(F;C) over `least_relevance`. Then, weakest first and among equals the later
 // column first, drops F from the set S if I(F;C | S without F) is within `tolerance` of zero.
 Selection select_by_redundancy(const CodedTable& table, std::span<const std::string> names,
-                               RedundancyLimits limits, std::size_t delays_tried = 1);
+                               RedundancyLimits limits, RowOrder order = {});
 
 }  // namespace mife

@@ -36,7 +36,7 @@ inline constexpr const char* noise_note =
 inline constexpr const char* spurious_reason = "it is slow, and would follow so slow a label by chance";
 inline constexpr const char* spurious_note =
     "no tag is selected, because these slow tags would follow so slow a label by chance. Give a longer "
-    "history, or look for dead times with --max-delay";
+    "history";
 
 // Why no tag is selected, if none passes the tests against chance.
 inline const char* note_on_chance(const std::vector<bool>& is_spurious) {

@@ -41,11 +41,15 @@ struct NullDistribution {
   }
 };
 
-double p_value_of(Variable tag, const Variable& label, const Autocovariance& of_label,
-                  std::size_t delays_tried, double small_enough) {
-  // Gaps are slow as well, so missing is a value of its own.
+// Gaps are slow as well, so missing is a value of its own.
+Variable with_gaps_as_a_value(Variable tag) {
   std::ranges::replace(tag.codes, no_bin, static_cast<std::uint8_t>(tag.values));
   ++tag.values;
+  return tag;
+}
+
+double p_value_of(const Variable& tag, const Variable& label, const Autocovariance& of_label,
+                  std::size_t delays_tried, double small_enough) {
   const Contingency table = Contingency::of(label.codes, label.values, tag.codes, tag.values);
   const double g = 2 * table.total() * std::numbers::ln2 * table.bits();
   const double p =
@@ -72,7 +76,8 @@ double largest_discovery(std::vector<double> p_values) {
   return 0;
 }
 
-bool is_sorted_by_class(const Variable& label) {
+bool is_sorted_by_class(const Variable& label, RowOrder order) {
+  if (order.is_time_series) return false;
   std::size_t runs = 1;
   for (std::size_t row = 1; row < label.codes.size(); ++row)
     runs += label.codes[row] != label.codes[row - 1] ? 1 : 0;
@@ -81,7 +86,7 @@ bool is_sorted_by_class(const Variable& label) {
 
 }  // namespace
 
-std::vector<bool> find_spurious_tags(const CodedTable& table, std::size_t delays_tried) {
+std::vector<bool> find_spurious_tags(const CodedTable& table, RowOrder order) {
   std::vector<bool> is_spurious(table.tags());
   const Autocovariance of_label(table.label(), SIZE_MAX);
   if (of_label.lags() == 1) return is_spurious;
@@ -91,8 +96,8 @@ std::vector<bool> find_spurious_tags(const CodedTable& table, std::size_t delays
   std::vector<double> p_values(table.tags(), untested);
   table.parallel().for_each(table.tags(), [&](std::size_t tag) {
     if (!against_label[tag].shows_dependence(table.tags())) return;
-    p_values[tag] = p_value_of(table.column(tag), table.label(), of_label, delays_tried,
-                               false_discovery_rate / static_cast<double>(table.tags()));
+    p_values[tag] = p_value_of(with_gaps_as_a_value(table.column(tag)), table.label(), of_label,
+                               order.delays_tried, false_discovery_rate / static_cast<double>(table.tags()));
   });
   const double limit = largest_discovery(p_values);
   for (std::size_t tag = 0; tag < table.tags(); ++tag)
@@ -102,9 +107,18 @@ std::vector<bool> find_spurious_tags(const CodedTable& table, std::size_t delays
   // are seldom a time series, so theirs counts only if it explains all but the one that chance may leave.
   const auto tested = std::ranges::count_if(p_values, [](double p) { return p != untested; });
   const auto passed = tested - std::count(is_spurious.begin(), is_spurious.end(), true);
-  if (is_sorted_by_class(table.label()) && passed > (table.label().values == 2 ? tested / 2 : 1))
+  if (is_sorted_by_class(table.label(), order) && passed > (table.label().values == 2 ? tested / 2 : 1))
     is_spurious.assign(table.tags(), false);
   return is_spurious;
+}
+
+bool is_slow_tag(const CodedTable& table, std::size_t tag, RowOrder order) {
+  if (is_sorted_by_class(table.label(), order)) return false;
+  const Autocovariance of_tag(with_gaps_as_a_value(table.column(tag)), SIZE_MAX);
+  double over_all_lags = 0;
+  for (std::size_t k = 0; k < of_tag.lags(); ++k)
+    over_all_lags += Autocovariance::weight(k) * of_tag.trace(k);
+  return over_all_lags >= 2 * of_tag.trace(0);
 }
 
 }  // namespace mife

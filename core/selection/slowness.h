@@ -14,8 +14,17 @@
 
 namespace mife {
 
+// What is known of the rows' order, beyond what their values show.
+struct RowOrder {
+  bool is_time_series = false;   // Otherwise rows that come class by class may just have been sorted.
+  std::size_t delays_tried = 1;  // Each tag was picked from so many, which gave chance more tries.
+};
+
 // For each tag: whether it passes the G-test only because it and the label are both slow. None does in
-// shuffled rows. Each tag was picked from `delays_tried` delays, which gave chance more tries.
-std::vector<bool> find_spurious_tags(const CodedTable& table, std::size_t delays_tried);
+// shuffled rows.
+std::vector<bool> find_spurious_tags(const CodedTable& table, RowOrder order);
+
+// Whether the tag takes two rows or more to bring one row's worth of news.
+bool is_slow_tag(const CodedTable& table, std::size_t tag, RowOrder order);
 
 }  // namespace mife
