@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "daemon/stream/logs/cursor.h"
+#include <algorithm>
+
+#include "daemon/outputs/native/publications.h"
 #include "mife/v1/stream.pb.h"
 
 namespace mife {
@@ -64,8 +66,6 @@ class ConsumerSession : public StreamSession {
 
   // Returns whether the consumer is served here.
   awaitable<bool> reach_stream(v1::Subscribe& request) {
-    v1::Publication nothing_yet;
-    nothing_yet.mutable_heartbeat();
     for (const bool is_relayed = request.is_relayed();; co_await news_.wait(heartbeat_interval / 4)) {
       const Where where = co_await find_owner(stream_, is_relayed, owner_patience);
       request.set_is_relayed(true);
@@ -73,7 +73,7 @@ class ConsumerSession : public StreamSession {
       if (where != Where::absent) co_return where == Where::here;
       if (request.epoch() != 0) throw started_over(request);
       if (!request.has_from_row()) request.set_from_row(0);
-      if (!co_await write(frame_of(nothing_yet))) co_return false;
+      if (!co_await write(heartbeat_without_stream(request))) co_return false;
     }
   }
 
@@ -86,7 +86,8 @@ class ConsumerSession : public StreamSession {
 
   void subscribe(const v1::Subscribe& request) {
     feed_ = registry().feed(stream_);
-    const std::uint64_t row = request.has_from_row() ? request.from_row() : feed_->next_row();
+    auto publications = std::make_unique<Publications>(feed_, request, [this] { news_.notify(); });
+    const std::uint64_t row = publications->row();
     const bool known_epoch = request.epoch() >= feed_->first_epoch() && request.epoch() <= feed_->epoch();
     if (request.epoch() != 0 && (!known_epoch || row > feed_->next_row())) throw started_over(request);
     const Stream* stream = registry().find(stream_);
@@ -97,56 +98,40 @@ class ConsumerSession : public StreamSession {
           Refusal::position,
           fmt::format("row {} is not in the history of stream {}, which has {} rows", row, stream_, rows));
     }
-    cursor_ = std::make_unique<Cursor>(feed_, row, Cursor::Reader::consumer, [this] { news_.notify(); });
+    publications_ = std::move(publications);
   }
 
   // A consumer that has gone shows at the next write, which the heartbeat never lets be far off.
   awaitable<void> publish() {
-    bool connected = co_await write(heartbeat_frame());
+    bool connected = co_await write(publications_->heartbeat());
     for (auto heartbeat_due = Clock::now() + heartbeat_interval; connected && socket().is_open();) {
-      const std::vector<Chunk> chunks = cursor_->next();
-      if (!chunks.empty()) {
-        connected = co_await send(chunks);
-      } else if (is_winding_down_ && cursor_->is_at_end()) {
+      const auto frames = publications_->next();
+      if (frames && !frames->empty()) {
+        connected = co_await send(*frames);
+      } else if (is_winding_down_ && publications_->is_at_end()) {
         co_return;
       } else if (Clock::now() >= heartbeat_due) {
-        connected = co_await write(heartbeat_frame());
+        connected = co_await write(publications_->heartbeat());
       } else {
-        co_await news_.wait(heartbeat_due - Clock::now());
+        // A long run of rows without alarms must not keep the network thread from others.
+        co_await news_.wait(frames ? Clock::duration() : heartbeat_due - Clock::now());
         continue;
       }
       heartbeat_due = Clock::now() + heartbeat_interval;
     }
   }
 
-  awaitable<bool> send(const std::vector<Chunk>& chunks) {
-    std::deque<std::string> gaps;
-    std::vector<std::string_view> frames(chunks.size());
-    for (std::size_t i = 0; i < chunks.size(); ++i)
-      frames[i] = chunks[i].is_gap() ? gaps.emplace_back(gap_frame(chunks[i])) : chunks[i].frame.bytes;
-    co_return co_await write(std::move(frames));
-  }
-
-  static std::string gap_frame(const Chunk& gap) {
-    v1::Publication publication;
-    publication.mutable_gap()->set_first_row(gap.first_row);
-    publication.mutable_gap()->set_rows(gap.end_row - gap.first_row);
-    return frame_of(publication);
-  }
-
-  std::string heartbeat_frame() const {
-    v1::Publication publication;
-    publication.mutable_heartbeat()->set_next_row(feed_->next_row());
-    // A stream with no vectors has no epoch yet that a consumer could resume in.
-    if (feed_->next_row() > 0) publication.mutable_heartbeat()->set_epoch(feed_->epoch());
-    return frame_of(publication);
+  awaitable<bool> send(const std::vector<Piece>& frames) {
+    std::vector<std::string_view> bytes(frames.size());
+    std::ranges::transform(frames, bytes.begin(), &Piece::bytes);
+    co_return co_await write(std::move(bytes));
   }
 
   Credential credential_{};
   std::string stream_;
   std::shared_ptr<Feed> feed_;
   Signal news_{socket().get_executor()};
-  std::unique_ptr<Cursor> cursor_;
+  std::unique_ptr<Publications> publications_;
   bool is_winding_down_ = false;
 };
 

@@ -54,7 +54,8 @@ std::vector<Chunk> Cursor::finish_read() {
   }
   if (!failure.text.empty()) {
     const std::string problem = fmt::format("row {} cannot be read: {}", row_, failure.text);
-    if (!failure.is_transient && is_consumer()) throw ProtocolError(Refusal::unavailable, problem);
+    if (!failure.is_transient && (is_consumer() || reader_ == Reader::probe))
+      throw ProtocolError(Refusal::unavailable, problem);
     warn_throttled(problem + (failure.is_transient ? ". It is tried again" : ". It is passed over"));
     if (failure.is_transient) return chunks;
   }

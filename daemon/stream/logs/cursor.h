@@ -7,7 +7,8 @@ namespace mife {
 // One output's position in a stream's vectors. Network thread only.
 class Cursor {
  public:
-  enum class Reader : std::uint8_t { consumer, daemon };
+  // A probe reads on a consumer's behalf and fails as one does, but is not counted as one.
+  enum class Reader : std::uint8_t { consumer, daemon, probe };
 
   // `wake` is called when `next` may have more to give.
   Cursor(std::shared_ptr<Feed> feed, std::uint64_t row, Reader reader, Task wake);
