@@ -18,10 +18,17 @@ class Consumer {
   Consumer(Remote remote, const std::string& stream, std::optional<std::uint64_t> from_row,
            Patience patience = {});
 
-  // Vectors, a Gap or a Heartbeat, valid until the next call.
+  // For `since_ns` and `only_alarms`, and to resume from a `position`. The token is the remote's.
+  Consumer(Remote remote, v1::Subscribe request, Patience patience = {});
+
+  // Vectors, an Alarm, a Gap or a Heartbeat, valid until the next call.
   const v1::Publication& next();
 
+  // Asks for what follows the last publication. It holds no token, so it can be stored.
+  const v1::Subscribe& position() const { return position_; }
+
  private:
+  void take(const v1::Heartbeat& heartbeat);
   void connect();
   void receive();
 
