@@ -14,6 +14,7 @@
 #include "config/whole_file.h"
 #include "core/mi/tag_bins.h"
 #include "daemon/cli/commands.h"
+#include "daemon/cli/moment.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/table/cells.h"
 #include "proto/names.h"
@@ -172,6 +173,15 @@ void add_tail(CLI::App& app) {
   add_retry(command, "How long to wait for a daemon that went away (a year)", options.retry);
   add_count(command, "--start", "The first row, from 0 (only new rows)", options.start, 0, any_count);
   add_count(command, "--count", "Stop after this many rows", options.count, 0, any_count);
+  add_value(command, "--since", "TIME",
+            "Start at this date (UTC), or this long ago, as 2024-03-01T08:00 or 2h",
+            [&since = options.since_ns](Text text) { since = parse_moment(text); });
+  add_value(command, "--until", "TIME|now", "Stop before this time, or with now after the rows so far",
+            [&wanted = options](Text text) {
+              wanted.until_now = text == "now";
+              if (!wanted.until_now) wanted.until_ns = parse_moment(text);
+            });
+  command.add_flag("--scores", options.scores, "Add the columns score and alarm");
 }
 
 void add_reduce(CLI::App& app) {

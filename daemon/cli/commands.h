@@ -40,6 +40,10 @@ struct TailOptions {
   Remote from{{Address{.port = default_publish_port}}};
   std::optional<std::uint64_t> start;
   std::optional<std::uint64_t> count;
+  std::optional<std::int64_t> since_ns;
+  std::optional<std::int64_t> until_ns;
+  bool until_now = false;  // The rows so far, whatever their times.
+  bool scores = false;
   std::chrono::nanoseconds retry = Patience().later;
 };
 void tail(const TailOptions& options);

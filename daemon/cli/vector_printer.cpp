@@ -3,12 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/support/aligned_vector.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/table/csv_writer.h"
 
 namespace mife {
+namespace {
+
+void write_score(const VectorBatch& batch, std::size_t row, CsvWriter& csv) {
+  const bool is_scored = !batch.score.empty();
+  is_scored && !std::isnan(batch.score[row]) ? csv.number(batch.score[row]) : csv.text("");
+  csv.text(is_scored && batch.in_alarm[row] != 0 ? "1" : "0");
+}
+
+}  // namespace
 
 void VectorPrinter::print_rows(const VectorBatch& batch, std::size_t rows,
                                std::span<const std::string> labels) {
@@ -31,6 +41,7 @@ void VectorPrinter::print_rows(const VectorBatch& batch, std::size_t rows,
       for (std::size_t i = 0; i < batch.width; ++i) csv.number(batch.values[(row * batch.width) + i]);
       csv.number(batch.coverage[row]);
       csv.number(batch.residual[row]);
+      if (has_scores_) write_score(batch, row, csv);
       if (label_name_) csv.text(labels[row]);
       csv.end_line();
     }
@@ -45,6 +56,10 @@ void VectorPrinter::print_header(const VectorBatch& batch) const {
   for (std::size_t i = 1; i <= batch.width; ++i) csv.text(fmt::format("z{}", i));
   csv.text("coverage");
   csv.text("residual");
+  if (has_scores_) {
+    csv.text("score");
+    csv.text("alarm");
+  }
   if (label_name_) csv.text(*label_name_);
   csv.end_line();
   print(csv.take());

@@ -9,11 +9,14 @@
 
 namespace mife {
 
-// Prints vectors as CSV: time (where there is one), z1 to zk, coverage, residual, and the label.
+// Prints vectors as CSV: time (where there is one), z1 to zk, coverage, residual, score and alarm (if asked
+// for), and the label.
 class VectorPrinter {
  public:
   explicit VectorPrinter(std::optional<std::string> label_name = {}, const Parallel& parallel = serial)
       : label_name_(std::move(label_name)), parallel_(parallel) {}
+
+  void add_scores() { has_scores_ = true; }
 
   // Prints the batch's first `rows` rows. A new epoch is announced, and a new width gets a new header.
   void print_rows(const VectorBatch& batch, std::size_t rows, std::span<const std::string> labels = {});
@@ -25,6 +28,7 @@ class VectorPrinter {
   const Parallel& parallel_;
   std::optional<std::uint64_t> epoch_;
   std::size_t width_ = 0;
+  bool has_scores_ = false;
 };
 
 }  // namespace mife
