@@ -187,3 +187,45 @@ def test_an_untrusted_certificate_is_not_tried_again(stage, certificate):
         stage.accept(tls=certificate[0])
     with pytest.raises(mife.TlsFailed, match="certificate verify failed"):
         subscribing.result()
+
+
+def test_a_daemon_that_ignores_the_time_is_refused(stage):
+    subscribing = stage.start(mife.subscribe, stage.address, "s", since=5, patience=PATIENT)
+    client = stage.accept()
+    assert client.read().since_ns == 5
+    client.publish(heartbeat={"next_row": 9})
+    with pytest.raises(mife.Refused, match="too old"):
+        subscribing.result()
+
+
+def test_a_reconnect_asks_for_what_follows_the_last_alarm_or_heartbeat(stage):
+    reading = stage.start(lambda: list(mife.subscribe_alarms(stage.address, "s", since=5, stop=90, patience=PATIENT)))
+    asked = []
+    for heartbeat, alarms in (({"from_row": 20, "is_seeking": True}, []), ({"from_row": 25}, [{"raised_row": 30}]),
+                              ({"from_row": 31}, [{"raised_row": 30, "end": {"row": 40}}]), ({"from_row": 90}, [])):
+        client = stage.accept()
+        request = client.read()
+        asked.append((request.from_row, request.since_ns, request.epoch, request.only_alarms))
+        client.publish(heartbeat={"next_row": 90, "epoch": 7, **heartbeat})
+        for alarm in alarms:
+            client.publish(alarm=alarm)
+        client.close()
+    assert len(reading.result()) == 2
+    assert asked == [(0, 5, 0, True), (20, 5, 7, True), (31, 0, 7, True), (41, 0, 7, True)]
+
+
+def test_only_what_is_sent_as_normal_is_marked_so(stage):
+    def send():
+        with mife.Gateway(stage.address, "s", ["a"], patience=PATIENT) as gateway:
+            gateway.send([1.0], normal=True)
+            gateway.send([2.0])
+            gateway.send_readings("a", 3.0, normal=True)
+            gateway.flush(settle=True)
+
+    sending = stage.start(send)
+    client = stage.accept(pb.IngestRequest)
+    client.welcome()
+    requests = [client.read() for _ in range(4)]
+    client.reply(ack={"sequence": 4})
+    sending.result()
+    assert [request.is_normal for request in requests] == [True, False, True, False] and requests[3].flush.settles

@@ -42,20 +42,25 @@ class Gateway:
         self._is_closed = False
         self._outbox = Outbox(Endpoint(address, token, tls), stream, source, self.tags, patience)
 
-    def send(self, rows: Table, time: Times | None = None) -> None:
-        """Sends a table or one row. With neither `time` nor a DatetimeIndex, rows get their arrival time."""
+    def send(self, rows: Table, time: Times | None = None, *, normal: bool = False) -> None:
+        """Sends a table or one row. With neither `time` nor a DatetimeIndex, rows get their arrival time.
+
+        With `normal`, they are history of normal running: they are learned, and raise no alarm.
+        """
         values = np.atleast_2d(rows_of(rows, self.tags))
         time = index_times(rows) if time is None else time
         times = np.empty(0, "<i8") if time is None else np.atleast_1d(nanoseconds_of(time))
         if time is not None and times.shape != (len(values),):
             raise ValueError(f"{times.size} times came with {len(values)} rows")
         for part in self._parts(len(values), 8 * (len(self.tags) + 1)):
-            self._send(len(values[part]), rows={"time_ns": times[part].tobytes(), "values": _packed(values[part])})
+            self._send(len(values[part]), is_normal=normal,
+                       rows={"time_ns": times[part].tobytes(), "values": _packed(values[part])})
 
-    def send_readings(self, tag: str | Iterable[str], value: Any, time: Times | None = None) -> None:
+    def send_readings(self, tag: str | Iterable[str], value: Any, time: Times | None = None, *,
+                      normal: bool = False) -> None:
         """Sends single changes. Each argument is a sequence, or one item that holds for all. The default time is now.
 
-        NaN means bad quality. A stream takes either rows or readings.
+        NaN means bad quality. A stream takes either rows or readings. `normal` is as for `send`.
         """
         try:
             numbers = [self._tag_numbers[name] for name in ([tag] if isinstance(tag, str) else tag)]
@@ -67,12 +72,15 @@ class Gateway:
                 *(column.shape for column in columns)))
         tags, values, times = np.broadcast_arrays(*columns)
         for part in self._parts(len(tags), _READING_BYTES):
-            self._send(len(tags[part]), readings={
+            self._send(len(tags[part]), is_normal=normal, readings={
                 "tag": tags[part].tolist(), "time_ns": times[part].tobytes(), "value": _packed(values[part])})
 
-    def flush(self) -> None:
-        """Closes the stream's open row and window, as at the end of a file, and waits."""
-        self._send(0, flush={})
+    def flush(self, *, settle: bool = False) -> None:
+        """Closes the stream's open row and window, as at the end of a file, and waits.
+
+        With `settle`, the rows so far were normal running, and the stream settles on them.
+        """
+        self._send(0, flush={"settles": settle})
         self.wait()
 
     def wait(self) -> None:
@@ -109,10 +117,10 @@ class Gateway:
         step = max(1, room // bytes_each)
         return (slice(first, first + step) for first in range(0, count, step))
 
-    def _send(self, count: int, **kind: dict[str, Any]) -> None:
+    def _send(self, count: int, **fields: Any) -> None:
         if self._is_closed:
             raise ValueError("the gateway is closed")
-        self._outbox.add(_schema.IngestRequest(**kind))
+        self._outbox.add(_schema.IngestRequest(**fields))
         self.taken += count
         self._outbox.exchange(self._max_unacknowledged_bytes)
 

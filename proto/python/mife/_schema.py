@@ -2,8 +2,8 @@
 
     protoc -o python/mife/schema.binpb mife/v1/stream.proto mife/v1/model.proto
 
-A packed field of fixed-width numbers has the same encoding as `bytes`, and is declared so here. numpy then
-takes it whole, where the library would make an object of each number.
+A packed field of fixed-width numbers or of booleans has the same encoding as `bytes`, and is declared so here,
+except in nested messages. numpy then takes it whole, where the library would make an object of each number.
 """
 
 # Protobuf's type stubs are a package apart, which may be there or not.
@@ -20,7 +20,7 @@ DecodeError = message.DecodeError
 def _mirrored_pool() -> Any:
     """A pool of its own, so that a program can also import classes generated from the same files."""
     kinds = descriptor_pb2.FieldDescriptorProto
-    fixed_width = (kinds.TYPE_DOUBLE, kinds.TYPE_FLOAT, kinds.TYPE_SFIXED64)
+    fixed_width = (kinds.TYPE_DOUBLE, kinds.TYPE_FLOAT, kinds.TYPE_SFIXED64, kinds.TYPE_BOOL)
     schema = resources.files("mife").joinpath("schema.binpb").read_bytes()
     pool = descriptor_pool.DescriptorPool()
     for file in descriptor_pb2.FileDescriptorSet.FromString(schema).file:

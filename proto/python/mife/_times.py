@@ -1,7 +1,8 @@
 """Turns the usual kinds of time into nanoseconds since 1970."""
 
 from contextlib import suppress
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
+from time import time_ns
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,8 @@ from ._tables import Table, is_pandas
 
 # One or many of datetime64, datetime, pandas' times, or whole nanoseconds. A time with no zone is in UTC.
 Times: TypeAlias = Any
+# One time, or a duration back from now.
+When: TypeAlias = datetime | np.datetime64 | int | timedelta | np.timedelta64
 
 
 def index_times(table: Table) -> Times | None:
@@ -35,6 +38,18 @@ def nanoseconds_of(time: Times) -> NDArray[np.int64]:
         if (nanoseconds.astype(times.dtype) == times).all():  # Older numpy overflows silently. NaT equals nothing.
             return nanoseconds.view("<i8")
     raise ValueError("a time is missing, or outside the years 1678 to 2261")
+
+
+def moment_ns(when: When) -> int:
+    if isinstance(when, timedelta | np.timedelta64):
+        back = np.timedelta64(when).astype("<m8[us]")
+        if not back >= np.timedelta64(0, "us"):
+            raise ValueError(f"a duration counts back from now, so it cannot be {when}")
+        when = np.datetime64(time_ns() // 1000, "us") - back
+    nanoseconds = nanoseconds_of(when)
+    if nanoseconds.ndim:
+        raise TypeError(f"{when!r} is not one time")
+    return int(nanoseconds)
 
 
 def _in_utc(time: Any) -> Any:
