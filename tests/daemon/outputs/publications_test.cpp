@@ -229,11 +229,11 @@ TEST(Publications, WaitForATimeThatIsYetToCome) {
 
 TEST(Publications, GiveEachAlarmOnceFromAnyRowOrTime) {
   const Alarm first{.start = {11}, .raised_row = 13};
-  const Alarm second{.start = {980}, .raised_row = 985};
+  const Alarm later{.start = {980}, .raised_row = 985};
   Alarm ended = first;
   ended.end = {17};
   FedStream stream;
-  stream.add_steady(100, {first, ended, second});
+  stream.add_steady(100, {first, ended, later});
   const auto alarms = [&stream](std::optional<std::uint64_t> row, std::optional<std::int64_t> since_ns) {
     return stream.drain(*stream.subscribe(row, since_ns, true));
   };
