@@ -16,8 +16,8 @@ set(layers
   "config"
   "proto"
   "core/projection"
-  "core/methods core/monitor core/selection core/assembly core/buffer"
-  "core/scores core/dimension"
+  "core/methods core/selection core/assembly core/buffer"
+  "core/scores core/dimension core/monitor"
   "core/mi"
   "core/linalg core/rows"
   "core/support")

@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "config/monitor_message.h"
 #include "config/whole_file.h"
 #include "mife/v1/model.pb.h"
 #include "proto/names.h"
@@ -106,6 +107,9 @@ std::string encode_model(const SavedModel& saved, const std::string& stream, std
     tag.mutable_partners()->Add(part.fill.partners.begin(), part.fill.partners.end());
     tag.mutable_fill()->Add(part.fill.weights.begin(), part.fill.weights.end());
   }
+  constexpr std::size_t wrapping_bytes = 64;
+  if (saved.monitor) encode(*saved.monitor, *model.mutable_monitor());
+  if (model.ByteSizeLong() + wrapping_bytes > max_model_file_bytes) model.clear_monitor();
   v1::ModelFile file;
   file.set_kind(std::string(file_kind));
   file.set_format_version(saved.model.filler() ? newest_version : 1);
@@ -135,6 +139,7 @@ SavedModel decode_model(std::string_view file) {
   }
   if (std::ranges::all_of(parts, &ModelTag::left_out)) throw BadModelFile("it has no tags");
   saved.model = Model(parts);
+  if (model.has_monitor()) saved.monitor = monitor_of(model.monitor(), parts.size());
   return saved;
 }
 

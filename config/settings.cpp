@@ -65,11 +65,22 @@ std::vector<Renaming> read_renamings(const Entry& section) {
   return rules;
 }
 
+void read_alarms(const Entry& section, AlarmSettings& alarms) {
+  alarms.is_on = !section.is_text() || parse_switch(section.text());
+  if (section.is_text()) return;
+  section.read({
+      {"sensitivity", [&](const Entry& e) { alarms.sensitivity = parse_sensitivity(e.text()); }},
+      {"ignore", [&](const Entry& e) { alarms.ignore = e.texts(Entry::Empty::allowed); }},
+      {"learn_modes", [&](const Entry& e) { alarms.learns_modes = parse_switch(e.text()); }},
+  });
+}
+
 void read_stream(const Entry& section, StreamSettings& stream) {
   std::vector<Entry::Rule> rules{{"model", [&](const Entry& e) { read_saved_model(e, stream); }}};
   for (const ModelOption& option : model_options()) {
     rules.push_back({option.key, [&](const Entry& e) { option.set(stream.model, e.text()); }});
   }
+  rules.push_back({"alarms", [&](const Entry& e) { read_alarms(e, stream.model.alarms); }});
   rules.push_back({"tags", [&](const Entry& e) { stream.tags = e.texts(); }});
   rules.push_back({"rename", [&](const Entry& e) { stream.rename = read_renamings(e); }});
   rules.push_back({"label", [&](const Entry& e) { stream.label = e.text(); }});

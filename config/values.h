@@ -24,6 +24,10 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
 // Over 0 and at most `most`.
 double parse_positive(std::string_view text, double most);
 
+inline double parse_sensitivity(std::string_view text) {
+  return parse_positive(text, 10);
+}
+
 // The place of the word among the choices.
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> choices);
 inline std::size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices) {

@@ -7,6 +7,7 @@ add_library(mife_core ${sources})
 compile_in_batches(mife_core
   alone "_kernel|binning|product|residual_model|score_table|share_entropy|dense"
   model "^(projection|methods|scores)/"
+  monitor "^monitor/"
   rest ".")
 add_library(mife::core ALIAS mife_core)
 target_include_directories(mife_core PUBLIC

@@ -17,7 +17,7 @@ list(FILTER sources EXCLUDE REGEX "^main\\.cpp$")
 add_library(mife_daemon ${sources})
 compile_in_batches(mife_daemon
   sockets "^(net|server)/|_session|http_text|worker_pool"
-  cold_reports "^(web|cluster|migration)/|^cli/(command_line|demo|inspect|late|model|selection_report|serve|status)"
+  cold_reports "^(web|cluster|migration)/|^cli/(alarms|command_line|demo|inspect|late|model|selection_report|serve|status)"
   stream "^(stream|store)/"
   formats ".")
 target_compile_definitions(mife_daemon PRIVATE MIFE_VERSION="${PROJECT_VERSION}")

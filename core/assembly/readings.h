@@ -27,6 +27,7 @@ struct Readings {
   Kind kind = Kind::live;
   std::chrono::nanoseconds period{};  // If the sender knows it. It counts for a stream that has none yet.
   bool has_own_times = true;          // Otherwise some are times of arrival.
+  bool is_normal = false;             // History of normal running.
 
   std::size_t size() const { return column.size(); }
   void add(std::uint32_t its_column, std::int64_t its_time_ns, double its_value) {
@@ -37,7 +38,7 @@ struct Readings {
 
   void store(Fields& field) {
     field(1, source)(2, is_connectionless)(3, arrival_ns)(4, column)(5, time_ns)(6, value)(7, kind)(
-        8, has_own_times)(9, period);
+        8, has_own_times)(9, period)(10, is_normal);
     Fields::require(time_ns.size() == size() && value.size() == size());
   }
 };

@@ -102,4 +102,19 @@ Matrix ridge_inverse(MatrixView gram) {
   return from_eigen(matrix.ldlt().solve(MatrixXd::Identity(matrix.rows(), matrix.cols())));
 }
 
+void solve_nested(std::span<const double> gram, std::span<float> on_first, std::span<float> on_all) {
+  const Index terms = std::ssize(on_all);
+  const Eigen::Map<const MatrixXd> whole(gram.data(), terms + 1, terms + 1);
+  const Eigen::LLT<MatrixXd> factor(whole.topLeftCorner(terms, terms));
+  if (factor.info() != Eigen::Success) return;
+  const Eigen::VectorXd half = factor.matrixL().solve(whole.col(terms).head(terms));
+  for (const std::span<float> weights : {on_first, on_all}) {
+    const Index count = std::ssize(weights);
+    const auto upper =
+        factor.matrixLLT().topLeftCorner(count, count).transpose().triangularView<Eigen::Upper>();
+    const Eigen::VectorXd solved = upper.solve(half.head(count));
+    Eigen::Map<Eigen::VectorXf>(weights.data(), count) = solved.cast<float>();
+  }
+}
+
 }  // namespace mife

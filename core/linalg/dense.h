@@ -1,6 +1,7 @@
 // Decompositions of small matrices. This is the one place that uses Eigen.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/linalg/matrix.h"
@@ -31,5 +32,9 @@ Matrix orthonormaliser(MatrixView gram);
 
 // The inverse of a Gram matrix, with a ridge that keeps it finite when the matrix is singular.
 Matrix ridge_inverse(MatrixView gram);
+
+// Two least-squares fits from one Cholesky factor: on the first few terms, and on all. `gram` is of the terms
+// and then the target. The weights stay as they are if it is not positive definite.
+void solve_nested(std::span<const double> gram, std::span<float> on_first, std::span<float> on_all);
 
 }  // namespace mife

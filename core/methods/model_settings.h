@@ -8,6 +8,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/monitor/alarm_settings.h"
 #include "core/support/fields.h"
 
 namespace mife {
@@ -61,6 +62,7 @@ struct ModelSettings {
   // False if stored in version 1. That journal must give the vectors that it gave: from normal scores, with
   // defaults in rows, and with a width that stays.
   bool is_current = true;
+  AlarmSettings alarms;
 
   // With all three as numbers of rows, for rows that are this far apart.
   ModelSettings at_interval(std::chrono::nanoseconds interval) const;
@@ -81,7 +83,7 @@ struct ModelSettings {
     field(1, method)(2, window)(3, components)(4, retain)(5, bins)(6, memory)(7, settle);
     is_current = is_current && !field.is_loading();
     field(8, max_drift)(9, on_drift)(10, keeps_totalisers)(11, window_time)(12, memory_time)(13, settle_time);
-    field(14, is_window_set)(15, is_current);
+    field(14, is_window_set)(15, is_current)(16, alarms);
   }
 };
 

@@ -21,7 +21,7 @@ struct Alarm {
                                                                "became_normal", "given_up"};
 
   struct Moment {
-    std::uint64_t row = 0;
+    std::uint64_t row;
     std::optional<std::int64_t> time_ns;
 
     bool operator==(const Moment&) const = default;
@@ -43,9 +43,9 @@ struct Alarm {
     }
   };
 
-  Moment start;               // Its row is the alarm's id.
+  Moment start{};             // Its row is the alarm's id.
   std::optional<Moment> end;  // The first row that is not in alarm.
-  Moment peak;
+  Moment peak{};
   double peak_score = 0;
   Kind kind = Kind::process;
   State state = State::active;

@@ -46,10 +46,17 @@ struct ModelCommand {
   void store(Fields& field) { field(1, kind)(2, version)(3, saved); }
 };
 
+// An operator's word that an alarm was normal running.
+struct MarkNormal {
+  std::uint64_t alarm = 0;
+
+  void store(Fields& field) { field(1, alarm); }
+};
+
 // A stream's vectors are a function of its events and their order, and of nothing else.
 // The journal stores an event's place in this list, so new kinds go at the end.
-using Event =
-    std::variant<RowBatch, Flush, Retune, Restart, NewTags, Readings, SourceGone, Tick, ModelCommand>;
+using Event = std::variant<RowBatch, Flush, Retune, Restart, NewTags, Readings, SourceGone, Tick,
+                           ModelCommand, MarkNormal>;
 
 // The memory that an event holds while it waits.
 inline std::size_t bytes_in_memory(const Event& event) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/methods/projection_method.h"
+#include "core/monitor/monitor.h"
 
 namespace mife {
 namespace {
@@ -28,6 +29,7 @@ std::size_t model_bytes(std::size_t tags, const ModelSettings& settings) {
   // The open window and the probe's copy of it, with room to grow, and the kernel's codes and offsets.
   constexpr std::size_t bytes_per_window_cell = 32;
   return ProjectionMethod::make(settings)->bytes_needed(tags) +
+         (settings.alarms.is_on ? Monitor::bytes_needed(tags) : 0) +
          (round_up(tags, group_size) *
           (sample_bytes_per_tag + history_bytes_per_tag + (settings.window * bytes_per_window_cell)));
 }

@@ -5,7 +5,7 @@
 namespace mife {
 
 Pipeline::Pipeline(StreamDefinition definition, const Parallel& parallel)
-    : definition_(std::move(definition)), parallel_(parallel) {
+    : definition_(std::move(definition)), parallel_(parallel), monitor_(std::make_unique<Monitor>(parallel)) {
   start({}, 0);
 }
 
@@ -16,14 +16,16 @@ void Pipeline::start(const ModelStatus& from, std::uint64_t first_row) {
   rates_.find(definition_.counters, definition_.columns);
   control_ = std::make_unique<ModelControl>(
       LiveModel(definition_.tag_count(), definition_.settings, parallel_, from));
-  windows_ = std::make_unique<Windows>(definition_, *control_, parallel_, first_row);
+  monitor_->forget();
+  monitor_->configure(definition_.settings.alarms, definition_.tags());
+  windows_ = std::make_unique<Windows>(definition_, *control_, *monitor_, parallel_, first_row);
   if (definition_.model) take(ModelCommand{ModelCommand::Kind::use, 0, definition_.model}, {});
 }
 
 void Pipeline::store(Fields& field) {
   field(1, definition_);
   if (field.is_loading()) start({}, 0);
-  field(2, assembler_)(3, rates_)(4, *control_)(5, *windows_);
+  field(2, assembler_)(3, rates_)(4, *control_)(5, *windows_)(6, *monitor_);
 }
 
 std::vector<std::string> Pipeline::totalisers() const {
@@ -52,6 +54,7 @@ void Pipeline::apply(const Event& event, const Sink& sink) {
 
 void Pipeline::take(const RowBatch& batch, const Sink& sink) {
   definition_.take(batch);
+  monitor_->vouch(batch.is_normal);
   if (definition_.has_timed_rows) assembler_.follow_row_at(batch.time_ns.back());
   // Wider rows mean that the event with their tags' names was lost to damage.
   if (batch.tags > definition_.columns.size()) take(NewTags{batch.tags}, sink);
@@ -60,23 +63,29 @@ void Pipeline::take(const RowBatch& batch, const Sink& sink) {
 
 void Pipeline::take(const Readings& readings, const Sink& sink) {
   definition_.input = StreamDefinition::Input::readings;
+  monitor_->vouch(readings.is_normal);
   assembler_.take(readings, assembled(sink));
 }
 
 void Pipeline::take(const Flush& flush, const Sink& sink) {
   assembler_.take(flush, assembled(sink));
   windows_->close(sink);
-  if (flush.settles) control_->settle(flush.may_begin_epoch, windows_->rows_out());
+  if (!flush.settles) return;
+  control_->settle(flush.may_begin_epoch, windows_->rows_out());
+  monitor_->settle(windows_->plant());
 }
 
 void Pipeline::take(const Retune& retune, const Sink& sink) {
   assembler_.retune(retune.assembly);
-  definition_.settings = retune.settings;
+  const bool was_watching = std::exchange(definition_.settings, retune.settings).alarms.is_on;
+  monitor_->configure(retune.settings.alarms, definition_.tags());
   definition_.assembly = retune.assembly;
   windows_->retune(retune.settings, sink);
   const auto before = std::exchange(definition_.model, retune.model);
   if (retune.model && !is_same(before, retune.model))
     take(ModelCommand{ModelCommand::Kind::use, 0, retune.model}, sink);
+  else if (retune.model && !was_watching)
+    use_monitor_of(*retune.model);
 }
 
 void Pipeline::take(const ModelCommand& command, const Sink& sink) {
@@ -87,11 +96,23 @@ void Pipeline::take(const ModelCommand& command, const Sink& sink) {
   refusal_.clear();
   try {
     control_->carry_out(command, definition_, windows_->rows_out());
-    if (is_reset) windows_->forget();
+    if (is_reset) {
+      windows_->forget();
+      monitor_->forget();
+    }
+    if (command.saved) use_monitor_of(*command.saved);
     if (rows_are_waiting && !windows_->is_warming_up()) windows_->emit_waiting(sink);
   } catch (const ModelRefused& refused) {
     refusal_ = refused.what();
   }
+}
+
+void Pipeline::use_monitor_of(const SavedModel& saved) {
+  if (saved.monitor) monitor_->use(saved.monitor->moved_to(saved.places_in(definition_)));
+}
+
+void Pipeline::take(const MarkNormal& mark, const Sink& /*sink*/) {
+  refusal_ = monitor_->mark_normal(mark.alarm, windows_->plant());
 }
 
 void Pipeline::take(const Restart& restart, const Sink& sink) {
@@ -109,9 +130,11 @@ void Pipeline::take(const Restart& restart, const Sink& sink) {
 
 void Pipeline::take(const NewTags& added, const Sink& /*sink*/) {
   std::vector<std::string>& columns = definition_.columns;
+  const std::size_t had = columns.size();
   while (columns.size() < std::min(added.first_column, max_tags))
     columns.push_back("unnamed " + std::to_string(columns.size() + 1));
   columns.insert(columns.end(), added.names.begin(), added.names.end());
+  monitor_->add_tags(std::span(columns).subspan(had));
   assembler_.grow(columns.size());
   assembler_.set_label(definition_.label_column());
   rates_.find(definition_.counters, columns);

@@ -14,7 +14,8 @@ namespace mife {
 
 // Turns a stream's events into its vectors. The daemon and `reduce --as-live` both run this.
 //
-//     readings -> RowAssembler -> rows -> CounterRates -> Windows -> vectors
+//     readings -> RowAssembler -> rows -> CounterRates -> Windows -> vectors, with the Monitor's scores and
+//     alarms
 class Pipeline {
  public:
   using Sink = Windows::Sink;
@@ -29,13 +30,15 @@ class Pipeline {
   // The readings that the events since the last call could not put in a row.
   std::vector<LateReading> take_late() { return std::exchange(late_, {}); }
 
-  // Why the last ModelCommand was not carried out. Empty if it was.
+  // Why the last ModelCommand or MarkNormal was not carried out. Empty if it was.
   const std::string& refusal() const { return refusal_; }
 
   const StreamDefinition& definition() const { return definition_; }
   const Windows& windows() const { return *windows_; }
   const RowAssembler& assembler() const { return assembler_; }
   const ModelControl& control() const { return *control_; }
+  const Monitor& monitor() const { return *monitor_; }
+  void blame_each_row() { monitor_->blame_each_row(); }
   ModelStatus status() const { return control_->live().status(); }
   const Model* model() const { return control_->live().published().get(); }
   RecentFit recent_fit() const;
@@ -51,9 +54,11 @@ class Pipeline {
   void take(const Restart& restart, const Sink& sink);
   void take(const NewTags& added, const Sink& sink);
   void take(const ModelCommand& command, const Sink& sink);
+  void take(const MarkNormal& mark, const Sink& sink);
   void take(const Readings& readings, const Sink& sink);
   void take(const SourceGone& gone, const Sink& sink) { assembler_.take(gone, assembled(sink)); }
   void take(const Tick& tick, const Sink& sink) { assembler_.take(tick, assembled(sink)); }
+  void use_monitor_of(const SavedModel& saved);
   void take_rows(const RowBatch& batch, const Sink& sink);
   RowAssembler::Sink assembled(const Sink& sink);
 
@@ -62,6 +67,7 @@ class Pipeline {
   RowAssembler assembler_{0, {}};
   CounterRates rates_;
   std::unique_ptr<ModelControl> control_;
+  std::unique_ptr<Monitor> monitor_;
   std::unique_ptr<Windows> windows_;
   std::vector<LateReading> late_;
   std::string refusal_;

@@ -10,13 +10,29 @@
 
 namespace mife {
 
-SavedModel SavedModel::of(const Model& model, const StreamDefinition& stream) {
+SavedModel SavedModel::of(const Model& model, const StreamDefinition& stream,
+                          const std::optional<MonitorModel>& monitor) {
   SavedModel saved{stream.settings.method, stream.tags(), {}, model};
   saved.tags.resize(model.tags());
   for (const std::string& tag : saved.tags) {
     if (matches_any(stream.counters, tag)) saved.counters.push_back(tag);
   }
+  if (!monitor) return saved;
+  // An older version of the model may lack the newest tags.
+  std::vector<std::optional<std::size_t>> places(monitor->tags());
+  for (std::size_t tag = 0; tag < std::min(places.size(), model.tags()); ++tag) places[tag] = tag;
+  saved.monitor = monitor->moved_to(places);
   return saved;
+}
+
+std::vector<std::optional<std::size_t>> SavedModel::places_in(const StreamDefinition& stream) const {
+  std::unordered_map<std::string, std::size_t> by_name;
+  for (const std::string& name : stream.tags()) by_name.emplace(name, by_name.size());
+  std::vector<std::optional<std::size_t>> places(tags.size());
+  for (std::size_t tag = 0; tag < tags.size(); ++tag) {
+    if (const auto found = by_name.find(tags[tag]); found != by_name.end()) places[tag] = found->second;
+  }
+  return places;
 }
 
 std::vector<std::string> SavedModel::needed_tags() const {
@@ -40,17 +56,16 @@ Model SavedModel::for_stream(const StreamDefinition& stream) const {
   if (model.width() > std::max(tags.size(), stream.settings.components.count))
     throw ModelRefused(
         fmt::format("the model has {} components, and only {} tags", model.width(), tags.size()));
-  std::unordered_map<std::string, std::size_t> places;
-  for (const std::string& name : stream.tags()) places.emplace(name, places.size());
+  const auto places = places_in(stream);
   const std::unordered_set<std::string_view> rates(counters.begin(), counters.end());
   // A partner that is not there is one that is left out, and adds nothing.
   const auto on_columns = [&](const TagFill& fill) {
     if (fill.weights.empty()) return TagFill();
     TagFill moved{{}, {fill.weights[0]}};
     for (std::size_t partner = 0; partner < fill.partners.size(); ++partner) {
-      const auto place = places.find(tags[fill.partners[partner]]);
-      if (place == places.end()) continue;
-      moved.partners.push_back(place->second);
+      const auto place = places[fill.partners[partner]];
+      if (!place) continue;
+      moved.partners.push_back(*place);
       const auto weights = std::span(fill.weights).subspan(1 + (partner * TagFill::terms), TagFill::terms);
       moved.weights.insert(moved.weights.end(), weights.begin(), weights.end());
     }
@@ -58,14 +73,14 @@ Model SavedModel::for_stream(const StreamDefinition& stream) const {
   };
   std::vector<ModelTag> parts;
   for (std::size_t tag = 0; tag < tags.size(); ++tag) {
-    const auto place = places.find(tags[tag]);
-    if (place != places.end()) {
-      parts.resize(std::max(parts.size(), place->second + 1), ModelTag::unknown(model.width()));
-      parts[place->second] = model.part(tag);
-      parts[place->second].fill = on_columns(parts[place->second].fill);
+    const auto place = places[tag];
+    if (place) {
+      parts.resize(std::max(parts.size(), *place + 1), ModelTag::unknown(model.width()));
+      parts[*place] = model.part(tag);
+      parts[*place].fill = on_columns(parts[*place].fill);
     }
     if (model.leaves_out(tag)) continue;
-    if (place == places.end())
+    if (!place)
       throw ModelRefused(fmt::format("the model needs the tag \"{}\", which is not there", tags[tag]));
     if (rates.contains(tags[tag]) != matches_any(stream.counters, tags[tag]))
       throw ModelRefused(

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/methods/model_settings.h"
+#include "core/monitor/monitor_model.h"
 #include "core/projection/model.h"
 
 namespace mife {
@@ -23,11 +24,16 @@ struct SavedModel {
   std::vector<std::string> tags;
   std::vector<std::string> counters;  // Those of the tags that are taken by their rate.
   Model model;
+  std::optional<MonitorModel> monitor;  // On the same tags.
 
-  static SavedModel of(const Model& model, const StreamDefinition& stream);
+  static SavedModel of(const Model& model, const StreamDefinition& stream,
+                       const std::optional<MonitorModel>& monitor = {});
 
   // The tags that are not left out.
   std::vector<std::string> needed_tags() const;
+
+  // Of each of its tags among a stream's.
+  std::vector<std::optional<std::size_t>> places_in(const StreamDefinition& stream) const;
 
   // The same transform on a stream's columns, of which it leaves out those that it does not know. Throws
   // ModelRefused.
@@ -35,7 +41,10 @@ struct SavedModel {
 
   bool operator==(const SavedModel&) const = default;
 
-  void store(Fields& field) { field(1, method)(2, tags)(3, counters)(4, model); }
+  void store(Fields& field) {
+    field(1, method)(2, tags)(3, counters)(4, model)(5, monitor);
+    Fields::require(!monitor || monitor->tags() <= tags.size());
+  }
 };
 
 inline bool is_same(const std::shared_ptr<const SavedModel>& one,

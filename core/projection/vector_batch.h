@@ -26,6 +26,7 @@ struct VectorBatch {
   std::vector<float> score;            // One per row, 1 at the limit, or none at all.
   std::vector<std::uint8_t> in_alarm;  // As many as scores.
   std::vector<Alarm> alarms;           // Those that these rows raise or end, at most one to a row.
+  std::vector<std::uint32_t> blamed;   // If asked for, the tag most to blame for each score. It is not sent.
 
   std::size_t size() const { return coverage.size(); }
   MatrixView view() const { return {values.data(), size(), width, width}; }

@@ -5,13 +5,14 @@
 
 namespace mife {
 
-Windows::Windows(const StreamDefinition& stream, ModelControl& model, const Parallel& parallel,
-                 std::uint64_t first_row)
+Windows::Windows(const StreamDefinition& stream, ModelControl& model, Monitor& monitor,
+                 const Parallel& parallel, std::uint64_t first_row)
     : tags_(stream.tag_count()),
       asked_(stream.settings),
       settings_(asked_.at_interval(interval_.get())),
       parallel_(parallel),
       model_(model),
+      monitor_(monitor),
       open_{.tags = stream.columns.size()},
       rows_out_(first_row) {
   if (stream.label) labelled_sample_.emplace(open_.tags, settings_.sample_rows());
@@ -128,7 +129,19 @@ RowsView Windows::tags_of(RowsView rows) {
   return scratch_.view();
 }
 
+Monitor::Plant Windows::plant() const {
+  return {model_.live().learner().matrix(), totalisers_.tags(), interval_.measured()};
+}
+
 void Windows::emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink) {
+  // A batch has scores for all its rows or for none.
+  for (std::size_t first = 0, count = 0; first < rows.size(); first += count) {
+    count = monitor_.rows_alike(rows.size() - first);
+    sink(vectors_of(rows.slice(first, count), time_ns.empty() ? time_ns : time_ns.subspan(first, count)));
+  }
+}
+
+VectorBatch Windows::vectors_of(RowsView rows, std::span<const std::int64_t> time_ns) {
   const ModelStatus status = model_.live().status();
   VectorBatch batch = model_.live().published()->project(rows, parallel_);
   recent_.take(rows, batch.residual);
@@ -138,8 +151,13 @@ void Windows::emit(RowsView rows, std::span<const std::int64_t> time_ns, const S
   batch.settled = status.settled;
   batch.frozen = status.frozen;
   batch.time_ns.assign(time_ns.begin(), time_ns.end());
+  Monitor::Verdicts verdicts = monitor_.watch(rows, time_ns, rows_out_, plant());
+  batch.score = std::move(verdicts.score);
+  batch.in_alarm = std::move(verdicts.in_alarm);
+  batch.alarms = std::move(verdicts.alarms);
+  batch.blamed = std::move(verdicts.blamed);
   rows_out_ += rows.size();
-  sink(std::move(batch));
+  return batch;
 }
 
 void Windows::store(Fields& field) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "core/monitor/monitor.h"
 #include "core/projection/model_control.h"
 #include "core/rows/counters.h"
 #include "core/rows/recent_rows.h"
@@ -20,7 +21,7 @@ class Windows {
   using Sink = std::function<void(VectorBatch&&)>;
 
   // A row holds the tags and then, if there is one, the label.
-  Windows(const StreamDefinition& stream, ModelControl& model, const Parallel& parallel,
+  Windows(const StreamDefinition& stream, ModelControl& model, Monitor& monitor, const Parallel& parallel,
           std::uint64_t first_row);
 
   void take(const RowBatch& batch, const Sink& sink);
@@ -42,6 +43,8 @@ class Windows {
   std::size_t open_rows() const { return open_.size(); }
   bool is_warming_up() const { return model_.live().is_warming_up(); }
 
+  Monitor::Plant plant() const;
+
   // The history sample, as wide as a row.
   RowBatch sample() const;
 
@@ -51,6 +54,7 @@ class Windows {
   void follow_interval();
   void learn(RowsView window);
   void emit(RowsView rows, std::span<const std::int64_t> time_ns, const Sink& sink);
+  VectorBatch vectors_of(RowsView rows, std::span<const std::int64_t> time_ns);
   RowsView tags_of(RowsView rows);
 
   std::size_t tags_;
@@ -59,6 +63,7 @@ class Windows {
   ModelSettings settings_;  // In rows, at the interval.
   const Parallel& parallel_;
   ModelControl& model_;
+  Monitor& monitor_;
   RecentRows recent_;  // Not stored: no vector depends on them.
   Totalisers totalisers_;
   std::optional<HistorySample> labelled_sample_;

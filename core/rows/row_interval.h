@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,11 @@ class RowInterval {
 
   std::chrono::nanoseconds get() const { return interval_; }
 
+  // Nothing if no times have shown it.
+  std::optional<std::chrono::nanoseconds> measured() const {
+    return is_measured_ ? std::optional(interval_) : std::nullopt;
+  }
+
   // It keeps the first few times after each `review`.
   void observe(std::span<const std::int64_t> time_ns) {
     for (const std::int64_t time : time_ns.first(std::min(time_ns.size(), rows - times_.size())))
@@ -25,35 +31,36 @@ class RowInterval {
 
   // Before the first window closes, any times will do.
   void guess() {
-    interval_ = std::chrono::seconds(1);
-    interval_ = median();
+    is_measured_ = median().has_value();
+    interval_ = median().value_or(std::chrono::seconds(1));
   }
 
   // Jitter must not change the windows, so it follows only a clear change of pace.
   void review() {
     if (times_.size() < rows) return;
-    const std::chrono::nanoseconds latest = median();
+    const std::chrono::nanoseconds latest = median().value_or(interval_);
+    is_measured_ = is_measured_ || median();
     if (!is_known_ || latest / 2 > interval_ || latest < interval_ / 2) interval_ = latest;
     is_known_ = true;
     times_.clear();
   }
 
   void store(Fields& field) {
-    field(1, interval_)(2, times_)(3, is_known_);
+    field(1, interval_)(2, times_)(3, is_known_)(4, is_measured_);
     Fields::require(interval_.count() > 0 && times_.size() <= rows);
   }
 
  private:
-  std::chrono::nanoseconds median() const {
+  std::optional<std::chrono::nanoseconds> median() const {
     constexpr std::uint64_t longest_ns = std::uint64_t{1} << 60U;
     std::vector<std::uint64_t> steps;
     for (std::size_t row = 1; row < times_.size(); ++row) {
       // A clock that is coarser than the rows says nothing about their pace.
-      if (times_[row] == times_[row - 1]) return interval_;
+      if (times_[row] == times_[row - 1]) return std::nullopt;
       if (times_[row] > times_[row - 1])
         steps.push_back(static_cast<std::uint64_t>(times_[row]) - times_[row - 1]);
     }
-    if (steps.empty()) return interval_;
+    if (steps.empty()) return std::nullopt;
     std::ranges::sort(steps);
     return std::chrono::nanoseconds(std::min(longest_ns, steps[steps.size() / 2]));
   }
@@ -61,6 +68,7 @@ class RowInterval {
   std::chrono::nanoseconds interval_ = std::chrono::seconds(1);
   std::vector<std::int64_t> times_;
   bool is_known_ = false;
+  bool is_measured_ = false;
 };
 
 }  // namespace mife

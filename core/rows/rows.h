@@ -32,6 +32,7 @@ struct RowBatch {
   std::vector<double> values;
   std::vector<std::int64_t> time_ns;  // One per row, or none at all.
   bool has_own_times = true;          // Otherwise they are arrival times, on which no vector may depend.
+  bool is_normal = false;             // History of normal running.
 
   RowsView view() const { return {values, tags}; }
   std::size_t size() const { return values.empty() ? 0 : values.size() / tags; }
@@ -42,7 +43,7 @@ struct RowBatch {
     time_ns.clear();
   }
 
-  void store(Fields& field) { field(1, tags)(2, values)(3, time_ns)(4, has_own_times); }
+  void store(Fields& field) { field(1, tags)(2, values)(3, time_ns)(4, has_own_times)(5, is_normal); }
 };
 
 struct TagRange {

@@ -163,7 +163,8 @@ void add_send(CLI::App& app) {
   add_value(command, "--rate", "ROWS_PER_S", "The pace (as fast as the daemon takes them)",
             [&rate = options.rows_per_s](Text text) { rate = parse_positive(text, 1e9); });
   add_count(command, "--batch", "Rows per request (what suits the pace)", options.batch_rows, 1, any_count);
-  command.add_flag("--normal", options.is_normal, "The file is normal running, so settle the stream on it");
+  command.add_flag("--normal", options.is_normal,
+                   "The file is normal running, so settle the stream on it and watch from there");
 }
 
 void add_tail(CLI::App& app) {
@@ -184,14 +185,55 @@ void add_tail(CLI::App& app) {
   command.add_flag("--scores", options.scores, "Add the columns score and alarm");
 }
 
+CLI::Option* add_patterns(CLI::App& command, Text flag, std::vector<std::string>& patterns, Text help) {
+  return command.add_option(flag, patterns, help + ", by name or pattern")
+      ->type_name("A,B,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+CLI::Option* add_counters(CLI::App& command, std::vector<std::string>& counters) {
+  return add_patterns(command, "--counters", counters, "Totalisers to take by their rate");
+}
+
+void add_watch(CLI::App& app) {
+  const auto [command, options] =
+      add_command(app, "watch", "Print each row's score, alarm and tag most to blame, as CSV", watch_file);
+  add_table(command, options.table)->required();
+  command
+      .add_option("--model", options.saved_model,
+                  "Start with a saved model's monitor (learn as the daemon would)")
+      ->type_name("FILE")
+      ->excludes(add_counters(command, options.counters));
+  CLI::Option* lists =
+      command.add_flag("--alarms", options.lists_alarms, "Print the alarms instead of the rows");
+  command.add_flag("--json", options.json, "Print JSON")->needs(lists);
+  add_value(command, "--sensitivity", "NUMBER", "Scores are multiplied by it (1)",
+            [&alarms = options.alarms](Text text) { alarms.sensitivity = parse_sensitivity(text); });
+  add_patterns(command, "--ignore", options.alarms.ignore, "Tags not to watch");
+  add_threads(command, options.threads);
+}
+
+void add_alarms(CLI::App& app) {
+  const auto [command, options] = add_command(app, "alarms", "List a stream's alarms", print_alarms);
+  add_stream(command, options);
+  CLI::Option* since = add_value(
+      command, "--since", "TIME", "Leave out those that ended before this date (UTC), or this long ago",
+      [&since_ns = options.since_ns](Text text) { since_ns = parse_moment(text); });
+  CLI::Option* follow =
+      command.add_flag("--follow", options.follows, "Go on to print each as it is raised and as it ends");
+  add_value(command, "--normal", "ID", "Say that this alarm was normal running, so that it is learned",
+            [&id = options.normal](Text text) { id = parse_count(text, 0, any_count); })
+      ->excludes(since)
+      ->excludes(follow);
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
 void add_reduce(CLI::App& app) {
   const auto [command, options] =
       add_command(app, "reduce", "Learn a whole file, then print its vectors as CSV", reduce);
   add_table(command, options.table)->required();
-  command.add_option("--counters", options.counters, "Totalisers to take by their rate, by name or pattern")
-      ->type_name("A,B,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_counters(command, options.counters);
   command.add_flag("--as-live", options.as_live, "Print what the daemon would publish for this file");
   command.add_option("--save-model", options.save_model, "Also save the final model")->type_name("FILE");
   CLI::Option* saved =
@@ -333,8 +375,8 @@ int run_command_line(int argc, const char* const* argv) {
   CLI::App app("mife turns many sensor readings into short vectors, by mutual-information PCA.", "mife");
   app.set_version_flag("--version", "mife " MIFE_VERSION);
   app.require_subcommand(0, 1);
-  for (const auto add : {add_serve, add_send, add_tail, add_status, add_model, add_reduce, add_mi,
-                         add_dimension, add_select, add_inspect, add_late, add_demo})
+  for (const auto add : {add_serve, add_send, add_tail, add_status, add_alarms, add_model, add_reduce,
+                         add_watch, add_mi, add_dimension, add_select, add_inspect, add_late, add_demo})
     add(app);
   try {
     app.parse(argc, argv);

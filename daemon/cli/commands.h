@@ -59,6 +59,17 @@ struct ReduceOptions {
 };
 void reduce(const ReduceOptions& options);
 
+struct WatchOptions {
+  TableOptions table;
+  AlarmSettings alarms;
+  std::vector<std::string> counters;
+  std::optional<std::string> saved_model;
+  bool lists_alarms = false;
+  bool json = false;
+  std::size_t threads = available_cores();
+};
+void watch_file(const WatchOptions& options);
+
 struct MiOptions {
   TableOptions table;
   std::optional<std::size_t> pairs;
@@ -111,6 +122,14 @@ struct StreamOptions {
   Remote from{{Address{.port = default_http_port}}};
 };
 void print_late(const StreamOptions& options);
+
+struct AlarmsOptions : StreamOptions {
+  std::optional<std::int64_t> since_ns;
+  std::optional<std::uint64_t> normal;
+  bool follows = false;
+  bool json = false;
+};
+void print_alarms(const AlarmsOptions& options);
 
 struct StatusOptions {
   std::optional<std::string> stream;

@@ -11,6 +11,7 @@
 #include "daemon/cli/pace.h"
 #include "daemon/cli/terminal.h"
 #include "daemon/server/server.h"
+#include "daemon/stream/logs/alarm_forms.h"
 #include "daemon/stream/logs/chunk.h"
 #include "proto/client/consumer.h"
 #include "proto/client/gateway.h"
@@ -46,6 +47,7 @@ struct Scene {
   Clock::time_point burst_end;  // When the burst's last vector came.
   std::uint64_t vectors = 0;
   VectorBatch latest;
+  std::vector<Alarm> alarms;  // Not yet shown.
 };
 
 void play(const DemoScript& script, const Address& address, Scene& scene) {
@@ -60,11 +62,11 @@ void play(const DemoScript& script, const Address& address, Scene& scene) {
     Pace pace(phase.rows_per_s.value_or(0));
     for (std::size_t left = phase.rows; left > 0;) {
       const std::size_t batch = phase.rows_per_s ? pace.rows_per_batch() : script.burst_batch_rows;
-      const std::size_t count = std::min({batch, left, script.rows.size() - next});
-      if (phase.rows_per_s) pace.wait_for(count);
-      gateway.send_rows(script.rows.view().slice(next, count).values);
-      next = (next + count) % script.rows.size();
-      left -= count;
+      const RowBatch rows = script.played(next, std::min(batch, left));
+      if (phase.rows_per_s) pace.wait_for(rows.size());
+      gateway.send_rows(rows.values);
+      next += rows.size();
+      left -= rows.size();
     }
   }
   gateway.flush();
@@ -75,10 +77,10 @@ void play_on(const DemoScript& script, const Address& address, const std::future
   constexpr std::size_t rows_per_batch = 10;
   try {
     Gateway gateway({{address}}, stream_name, "demo", script.tags, {.later = {}});
-    for (std::size_t next = 0; serving.wait_for(100ms) != std::future_status::ready;) {
-      const std::size_t count = std::min(rows_per_batch, script.rows.size() - next);
-      gateway.send_rows(script.rows.view().slice(next, count).values);
-      next = (next + count) % script.rows.size();
+    for (std::size_t next = script.total_rows(); serving.wait_for(100ms) != std::future_status::ready;) {
+      const RowBatch rows = script.played(next, rows_per_batch);
+      gateway.send_rows(rows.values);
+      next += rows.size();
     }
   } catch (const ConnectionLost&) {
     serving.wait();  // Ctrl-C has stopped the daemon.
@@ -93,6 +95,7 @@ void consume(const DemoScript& script, const Address& address, Scene& scene) {
     const std::scoped_lock lock(scene.mutex);
     scene.latest = batch_of(publication.vectors());
     scene.vectors += scene.latest.size();
+    scene.alarms.insert(scene.alarms.end(), scene.latest.alarms.begin(), scene.latest.alarms.end());
     if (next_row < script.phases[0].rows + script.phases[1].rows) scene.burst_end = Clock::now();
     next_row = scene.latest.first_row + scene.latest.size();
   }
@@ -128,6 +131,7 @@ StreamStatus watch(Server& server, Scene& scene, std::future<void>& playing,
     print(fmt::format("{:5.2f}s  {:<7}{:>9}{:>11.0f}  {:.<8} {}  {}\n", in_seconds(now - start), scene.phase,
                       status.rows_in(), vectors / in_seconds(now - std::exchange(line_start, now)),
                       std::string(levels, '#'), levels, last_vector(scene.latest)));
+    for (const Alarm& alarm : std::exchange(scene.alarms, {})) print("        " + summary_of(alarm) + "\n");
     levels = 1;
   }
   return status;

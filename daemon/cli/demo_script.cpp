@@ -1,4 +1,5 @@
 #include "daemon/cli/demo_script.h"
+#include "core/rows/sorted_values.h"
 
 #include <fmt/core.h>
 
@@ -13,13 +14,29 @@ DemoScript DemoScript::of_simulated_plant() {
   constexpr std::size_t tags = 600;
   constexpr std::size_t drivers = 6;
   DemoScript script{
-      .title = fmt::format("A simulated plant: {} sensors that follow {} hidden variables", tags, drivers),
+      .title = fmt::format(
+          "A simulated plant: {} sensors that follow {} hidden variables. Near the end, sensor42 goes wrong",
+          tags, drivers),
       .rows = SimulatedPlant(tags, drivers, 1).run(5000),
       .phases = {{{"steady", 2000, 2000}, {"burst", 100'000}, {"steady", 3000, 2000}}},
       .burst_batch_rows = 100,
       .buffer = {.level_bytes = std::size_t{32} << 20U}};
   for (std::size_t tag = 1; tag <= tags; ++tag) script.tags.push_back(fmt::format("sensor{}", tag));
+  constexpr std::size_t faulty = 42;
+  const std::vector<double> values = sorted_values(column_of(script.rows.view(), faulty - 1));
+  script.fault = {faulty - 1, script.total_rows() - 2000, 1000, (values.back() - values.front()) / 2};
   return script;
+}
+
+RowBatch DemoScript::played(std::size_t first, std::size_t most) const {
+  const std::size_t place = first % rows.size();
+  RowBatch batch{.tags = rows.tags};
+  batch.append(rows.view().slice(place, std::min(most, rows.size() - place)).values);
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    if (first + row - fault.first_row < fault.rows)
+      batch.values[(row * batch.tags) + fault.tag] += fault.shift;
+  }
+  return batch;
 }
 
 DemoScript DemoScript::of_file(const TableOptions& options) {

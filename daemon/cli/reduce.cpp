@@ -35,12 +35,15 @@ void report_totalisers(const InputTable& table, const Totalisers& totalisers) {
 }
 
 StreamDefinition definition_of(const InputTable& table, const ReduceOptions& options) {
-  return {.columns = table.tags(), .counters = options.counters, .settings = options.model};
+  StreamDefinition stream{.columns = table.tags(), .counters = options.counters, .settings = options.model};
+  stream.settings.alarms.is_on = options.save_model.has_value();
+  return stream;
 }
 
-void save(const Model& model, const InputTable& table, const ReduceOptions& options) {
+void save(const Model& model, const Monitor& monitor, const InputTable& table, const ReduceOptions& options) {
   if (options.save_model)
-    write_whole_file(*options.save_model, encode_model(SavedModel::of(model, definition_of(table, options))));
+    write_whole_file(*options.save_model,
+                     encode_model(SavedModel::of(model, definition_of(table, options), monitor.model())));
 }
 
 // Prints the vectors of the chunks that `read` gives.
@@ -95,24 +98,25 @@ void reduce_as_live(InputTable& table, const ReduceOptions& options, const Paral
   pipeline.apply(Flush{}, print_batch);
   report_totalisers(table, pipeline.windows().totalisers());
   if (options.save_model) table.require_rows(2);
-  if (pipeline.model() != nullptr) save(*pipeline.model(), table, options);
+  if (pipeline.model() != nullptr) save(*pipeline.model(), pipeline.monitor(), table, options);
 }
 
 // A whole file has no hurry and forgets nothing, so only times that were asked for count.
-ModelSettings in_rows(ModelSettings settings, const TableChunk& start) {
-  RowInterval interval;
-  interval.observe(start.rows.time_ns);
-  interval.guess();
+ModelSettings in_rows(ModelSettings settings, const RowInterval& interval) {
   settings.is_window_set = true;
   settings.memory = settings.memory.value_or(max_memory_rows);
   return settings.at_interval(interval.get());
 }
 
-Model learn_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel, Spool& spool) {
+Model learn_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel, Spool& spool,
+                  Monitor& monitor) {
   Totalisers totalisers;
   TableChunk start;
   table.next(start, std::min(RowInterval::rows, options.model.window - 1));
-  const ModelSettings settings = in_rows(options.model, start);
+  RowInterval interval;
+  interval.observe(start.rows.time_ns);
+  interval.guess();
+  const ModelSettings settings = in_rows(options.model, interval);
   Learner learner(settings, parallel, Learner::Input::whole_file);
   CounterRates rates;
   rates.find(options.counters, table.tags());
@@ -129,15 +133,20 @@ Model learn_whole(InputTable& table, const ReduceOptions& options, const Paralle
     rates.apply(chunk.rows);
     return true;
   };
+  const auto plant = [&] { return Monitor::Plant{learner.matrix(), totalisers.tags(), interval.measured()}; };
+  std::uint64_t rows = 0;
   overlap<TableChunk>(parallel, read, [&](TableChunk& chunk) {
     spool.write(chunk);
     if (!options.model.keeps_totalisers) totalisers.observe(chunk.rows.view(), chunk.rows.tags);
     totalisers.hide_in(chunk.rows);
     learner.learn(chunk.rows.view());
+    monitor.watch(chunk.rows.view(), chunk.rows.time_ns, rows, plant());
+    rows += chunk.rows.size();
   });
   table.require_rows(2);
   report_totalisers(table, totalisers);
   learner.tighten();
+  monitor.settle(plant());
   Model model = learner.model(learner.choose_axes());
   model.leave_out(totalisers.tags());
   return model;
@@ -145,8 +154,11 @@ Model learn_whole(InputTable& table, const ReduceOptions& options, const Paralle
 
 void reduce_whole(InputTable& table, const ReduceOptions& options, const Parallel& parallel) {
   Spool spool;
-  const Model model = learn_whole(table, options, parallel, spool);
-  save(model, table, options);
+  Monitor monitor(parallel);
+  monitor.configure(definition_of(table, options).settings.alarms, table.tags());
+  monitor.vouch(true);
+  const Model model = learn_whole(table, options, parallel, spool, monitor);
+  save(model, monitor, table, options);
   Progress progress;
   std::uint64_t rows = 0;
   spool.rewind();

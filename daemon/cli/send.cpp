@@ -56,6 +56,7 @@ void send(const SendOptions& options) {
   Gateway gateway(options.to, options.stream, "mife-send",
                   readings != nullptr ? readings->all_tags() : table.tags(),
                   {.later = options.retry, .report = tell}, options.table.assembly.period);
+  gateway.set_normal(options.is_normal);
   const std::string sent =
       readings != nullptr ? send_readings(*readings, options, gateway) : send_rows(table, options, gateway);
   const auto [used, late, is_settled] = gateway.finish(options.is_normal);

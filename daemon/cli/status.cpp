@@ -17,6 +17,8 @@ std::vector<std::string> line_of(const Json& stream) {
   const auto recent = [&fit = stream.at("recent")](const char* key) {
     return fit.is_null() || fit.at(key).is_null() ? "-" : fmt::format("{:.2f}", fit.at(key).get<double>());
   };
+  const Json monitor = stream.value("monitor", Json());
+  const Json score = monitor.is_null() ? Json() : monitor.at("score");
   const bool has_model = model.at("version") != 0;
   return {stream.at("name"),
           stream.at("state"),
@@ -30,7 +32,8 @@ std::vector<std::string> line_of(const Json& stream) {
           has_model ? fmt::format("{:.2f}", model.at("drift").get<double>()) : "-",
           fmt::format("{}/{}", stream.at("buffer").at("levels").dump(),
                       stream.at("buffer").at("max_levels").dump()),
-          stream.at("consumers").dump()};
+          stream.at("consumers").dump(),
+          score.is_null() ? "-" : fmt::format("{:.2f}", score.get<double>())};
 }
 
 std::string describe(const Json& findings, const std::string& subject) {
@@ -77,7 +80,7 @@ std::string describe_sources(const Json& stream) {
 std::string describe(const Json& status) {
   std::vector<std::vector<std::string>> lines{{"stream", "state", "tags", "rows in", "vectors", "width",
                                                "version", "variance", "residual", "drift", "levels",
-                                               "consumers"}};
+                                               "consumers", "score"}};
   if (status.contains("cluster")) lines[0].emplace_back("owner");
   std::string findings;
   for (const Json& stream : status.at("streams")) {

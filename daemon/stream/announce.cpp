@@ -19,6 +19,8 @@ void announce_changes(const std::string& stream, const WorkStatus& before, const
   if (model.width != had.width && model.width > 0)
     spdlog::info("stream {}: the model has {} components", stream, model.width);
   if (model.settled && !had.settled) spdlog::info("stream {}: settled", stream);
+  if (now.monitor.watched_tags > 0 && before.monitor.watched_tags == 0)
+    spdlog::info("stream {}: watching {} tags", stream, now.monitor.watched_tags);
   if (model.frozen && (!had.frozen || model.version != had.version))
     spdlog::info("stream {}: frozen on version {}", stream, model.version);
   if (!model.frozen && had.frozen) spdlog::info("stream {}: no longer frozen", stream);

@@ -5,6 +5,7 @@
 
 #include "daemon/base/throttled_log.h"
 #include "daemon/stream/announce.h"
+#include "daemon/stream/logs/alarm_forms.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -140,6 +141,9 @@ void Stream::advance() {
 
 void Stream::take_report(const StreamWorker::Report& report) {
   announce_changes(name_, work(), report.work, definition().settings);
+  for (const Alarm& alarm : report.alarms)
+    spdlog::log(alarm.end ? spdlog::level::info : spdlog::level::warn, "stream {}: {}", name_,
+                summary_of(alarm));
   count_late(work().assembly, report.work.assembly, true);
   logs_.feed().begin_epoch(report.work.epoch);
   checkpointer_.count_work(report.work.position - work().position, report.bytes, report.time);

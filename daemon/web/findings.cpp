@@ -7,6 +7,7 @@
 #include "core/projection/footprint.h"
 #include "core/projection/model_gain.h"
 #include "daemon/stream/announce.h"
+#include "daemon/stream/logs/alarm_forms.h"
 #include "proto/names.h"
 
 namespace mife {
@@ -156,15 +157,25 @@ void find_model(const StreamStatus& stream, Findings& found) {
     found.push_back({info, "totalisers", describe_totalisers(stream.work.totalisers)});
 }
 
-void find_fit(const RecentFit& fit, Findings& found) {
+void find_alarm(const StreamStatus& stream, Findings& found) {
+  const MonitorStatus& monitor = stream.work.monitor;
+  if (!monitor.last_alarm) return;
+  const std::string summary = summary_of(*monitor.last_alarm);
+  found.push_back(monitor.is_in_alarm() ? Finding{warning, "alarm", summary}
+                                        : Finding{info, "last_alarm", "the last was " + summary});
+}
+
+void find_fit(const StreamStatus& stream, Findings& found) {
+  const RecentFit& fit = stream.fit;
   constexpr double high_residual = 3;
   if (fit.residual > high_residual) {
     std::vector<std::string> parts;
     for (const auto& [tag, share] :
          std::span(fit.contributors).first(std::min<std::size_t>(3, fit.contributors.size())))
       parts.push_back(fmt::format("{} ({:.0f}%)", in_quotes(tag), 100 * share));
+    // Where alarms say what is wrong with the plant, this is only about the vectors.
     found.push_back(
-        {warning, "residual",
+        {stream.work.monitor.watched_tags > 0 ? info : warning, "residual",
          fmt::format("the residual is {:.3g}, mostly from {}", fit.residual, fmt::join(parts, ", "))});
   }
   if (!fit.mismatches.empty() && !fit.lacks_all_tags)
@@ -204,8 +215,8 @@ Findings findings_of(const StreamStatus& stream) {
   Findings found = faults_of(stream);
   for (const std::string& damage : stream.notes.damage) found.push_back({warning, "damage", damage});
   if (stream.tags == 0 && !stream.failure.empty()) return found;
-  for (const auto find : {find_input, find_clocks, find_unused, find_flow, find_model}) find(stream, found);
-  find_fit(stream.fit, found);
+  for (const auto find : {find_alarm, find_input, find_clocks, find_unused, find_flow, find_model, find_fit})
+    find(stream, found);
   std::ranges::stable_sort(found, std::greater(), &Finding::level);
   return found;
 }

@@ -80,6 +80,23 @@ void add_model(const auto& each) {
        [](S s) { return s.fit.stale_count; });
 }
 
+void add_alarms(const auto& each, Exposition& out, const Streams& streams) {
+  each("alarms_total", "Alarms raised.", [](S s) { return s.work.monitor.alarms; });
+  each("alarm_active", "1 while the stream is in alarm.", [](S s) { return s.work.monitor.is_in_alarm(); });
+  each("watched_tags", "Tags that the monitor watches, or 0 while it has no limit.",
+       [](S s) { return s.work.monitor.watched_tags; });
+  out.begin("score", "The last row's score, which is 1 at the limit.");
+  for (S s : streams) {
+    if (const auto& score = s.work.monitor.score) out.add({{"stream", s.name}}, *score);
+  }
+  out.begin("alarm_share_ratio", "A tag's share of the blame for the active alarm.");
+  for (S s : streams) {
+    const auto& alarm = s.work.monitor.last_alarm;
+    if (!alarm || !s.work.monitor.is_in_alarm()) continue;
+    for (const Alarm::Tag& tag : alarm->tags) out.add({{"stream", s.name}, {"tag", tag.name}}, tag.share);
+  }
+}
+
 void add_fit(Exposition& out, const Streams& streams) {
   out.begin("variance_held_ratio", "The share of the latest rows' variance that the vectors hold.");
   for (S s : streams) {
@@ -136,6 +153,7 @@ std::string metrics_text(const DaemonStatus& status) {
   };
   add_flow(each);
   add_model(each);
+  add_alarms(each, out, status.streams);
   add_fit(out, status.streams);
   add_reasons(out, status);
   if (status.cluster) {

@@ -44,8 +44,8 @@ void get_model(const StreamCall& call) {
         try {
           const std::uint64_t number = asked != 0 ? asked : pipeline.status().version;
           if (number == 0) throw ModelRefused("there is no model until the first window is full");
-          const SavedModel saved =
-              SavedModel::of(*pipeline.control().version(number).model, pipeline.definition());
+          const SavedModel saved = SavedModel::of(*pipeline.control().version(number).model,
+                                                  pipeline.definition(), pipeline.monitor().model());
           return {200, encode_model(saved, name, number), "application/octet-stream"};
         } catch (const ModelRefused& refused) {
           return {409, std::string(refused.what()) + "\n"};

@@ -29,12 +29,14 @@ bool may_look(const Access& access, const Credential& credential, const std::str
          access.allows(credential, Right::administer, stream);
 }
 
-// The sample and the late readings are raw readings, which consumers never get.
+// The sample and the late readings are raw readings, of which consumers get only those in alarms.
 constexpr std::array stream_routes{
     StreamRoute{"GET", "/sample", get_sample, Right::administer},
     StreamRoute{"GET", "/late", get_late_page, Right::administer},
     StreamRoute{"GET", "/trace", get_trace},
     StreamRoute{"GET", "/structure", get_structure},
+    StreamRoute{"GET", "/alarms", get_alarms},
+    StreamRoute{"POST", "/alarms/normal", post_normal, Right::administer},
     StreamRoute{"GET", "/models", get_models},
     StreamRoute{"GET", "/model", get_model},
     StreamRoute{"POST", "/model/freeze", post_model_command, Right::administer},

@@ -1,4 +1,5 @@
 #include "daemon/base/json.h"
+#include "daemon/stream/logs/alarm_forms.h"
 #include "daemon/web/findings.h"
 
 namespace mife {
@@ -52,6 +53,16 @@ Json json_of(const SourceStatus& source) {
           {"outcomes", outcomes}, {"late", source.is_late}, {"polls", source.poll_ns > 0}};
 }
 
+Json json_of(const MonitorStatus& monitor) {
+  if (!monitor.is_on) return {};
+  return {{"watched_tags", monitor.watched_tags},
+          {"normal_rows", monitor.normal_rows},
+          {"score", monitor.score ? Json(*monitor.score) : Json()},
+          {"in_alarm", monitor.is_in_alarm()},
+          {"alarms", monitor.alarms},
+          {"last_alarm", monitor.last_alarm ? Json::parse(alarm_json(*monitor.last_alarm, "")) : Json()}};
+}
+
 Json model_of(const StreamStatus& stream) {
   const ModelStatus& model = stream.work.model;
   return {{"method", name_of(stream.settings.method)},
@@ -102,6 +113,7 @@ Json json_of(const StreamStatus& stream) {
             {"held_slow", stream.ingest.held_slow},
             {"held_at_cap", stream.ingest.held_at_cap}}},
           {"model", model_of(stream)},
+          {"monitor", json_of(stream.work.monitor)},
           {"recent", json_of(stream.fit)}};
 }
 

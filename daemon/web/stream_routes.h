@@ -18,6 +18,10 @@ struct StreamCall {
   }
 };
 
+// In alarm_routes.cpp.
+void get_alarms(const StreamCall& call);
+void post_normal(const StreamCall& call);
+
 // In data_routes.cpp.
 void get_sample(const StreamCall& call);
 void get_late_page(const StreamCall& call);

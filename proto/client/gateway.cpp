@@ -59,6 +59,7 @@ Gateway::Outcome Gateway::finish(bool settles) {
 
 void Gateway::send(v1::IngestRequest& request) {
   constexpr std::size_t max_unacknowledged_bytes = std::size_t{32} << 20U;
+  request.set_is_normal(is_normal_ && !request.has_flush());
   request.set_sequence(acknowledged_ + unacknowledged_.size() + 1);
   if (unacknowledged_.empty()) last_news_ = std::chrono::steady_clock::now();
   unacknowledged_bytes_ += unacknowledged_.emplace_back(frame_of(request)).size();

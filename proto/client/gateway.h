@@ -29,6 +29,9 @@ class Gateway {
   void send_readings(std::span<const std::uint32_t> tags, std::span<const std::int64_t> time_ns,
                      std::span<const double> values);
 
+  // Whether what is sent from now on is history of normal running, which is learned and raises no alarm.
+  void set_normal(bool is_normal) { is_normal_ = is_normal; }
+
   void flush();
 
   // Flushes, and waits to hear what became of the readings since the last flush.
@@ -53,6 +56,7 @@ class Gateway {
   std::unique_ptr<Connection> connection_;
   std::deque<std::string> unacknowledged_;  // The frames after `acknowledged_`.
   std::size_t unacknowledged_bytes_ = 0;
+  bool is_normal_ = false;
   Outcome outcome_;
   std::uint64_t acknowledged_ = 0;
   std::uint64_t written_ = 0;  // To this connection.

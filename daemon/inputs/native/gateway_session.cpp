@@ -134,8 +134,11 @@ class GatewaySession : public StreamSession {
   Event event_of(const v1::IngestRequest& message) {
     if (message.sequence() != 0 && writer_->connection().run.number == 0)
       throw ProtocolError("a sequence number needs Hello.run to be set");
-    if (message.has_rows() && (message.rows().time_ns().empty() || !writer_->assembles_rows()))
-      return decode_rows(message.rows(), writer_->columns_for(Writer::Input::rows), now_ns());
+    if (message.has_rows() && (message.rows().time_ns().empty() || !writer_->assembles_rows())) {
+      RowBatch rows = decode_rows(message.rows(), writer_->columns_for(Writer::Input::rows), now_ns());
+      rows.is_normal = message.is_normal();
+      return rows;
+    }
     if (message.has_rows() || message.has_readings()) {
       const auto columns = writer_->columns_for(Writer::Input::readings);
       Readings readings = message.has_rows() ? readings_in(decode_rows(message.rows(), columns, 0), columns)
@@ -144,6 +147,7 @@ class GatewaySession : public StreamSession {
       readings.source = writer_->connection().source;
       readings.period = writer_->connection().period;
       readings.arrival_ns = now_ns();
+      readings.is_normal = message.is_normal();
       return readings;
     }
     if (message.has_flush())

@@ -114,4 +114,14 @@ std::string describe(const Alarm& alarm) {
   return fmt::format("the process has moved: {}", fmt::join(tags, ", "));
 }
 
+std::string summary_of(const Alarm& alarm) {
+  const auto when = [](const Alarm::Moment& moment) {
+    return moment.time_ns ? iso_time(*moment.time_ns) : fmt::format("row {}", moment.row);
+  };
+  const std::string span = alarm.end ? fmt::format("from {} to {}", when(alarm.start), when(*alarm.end))
+                                     : "since " + when(alarm.start);
+  return fmt::format("alarm {}, {}, {}, peak {:.1f}: {}", alarm.start.row, name_of(alarm.state), span,
+                     alarm.peak_score, describe(alarm));
+}
+
 }  // namespace mife

@@ -21,4 +21,7 @@ std::string alarm_json(const Alarm& alarm, std::string_view stream);
 // Such as: "Flow" disagrees with the other tags: it is 12.1, and 31.8 was expected.
 std::string describe(const Alarm& alarm);
 
+// The same after its id, its times, its peak and its state.
+std::string summary_of(const Alarm& alarm);
+
 }  // namespace mife

@@ -16,6 +16,7 @@ Pipeline::Sink StreamState::sink(const Results& results) const {
   return [this, &results](VectorBatch&& batch) {
     batch.epoch += epoch_offset;
     results.vectors(chunks_of(batch));
+    for (Alarm& alarm : batch.alarms) results.alarm(std::move(alarm));
   };
 }
 
@@ -27,7 +28,8 @@ WorkStatus StreamState::status() const {
           pipeline.windows().rows_in(),
           pipeline.windows().rows_out(),
           pipeline.windows().open_rows(),
-          pipeline.totalisers()};
+          pipeline.totalisers(),
+          pipeline.monitor().status()};
 }
 
 }  // namespace mife

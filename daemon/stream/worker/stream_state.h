@@ -18,6 +18,7 @@ namespace mife {
 struct Results {
   std::function<void(std::vector<Chunk>)> vectors;
   std::function<void(Record)> late;
+  std::function<void(Alarm)> alarm = [](const Alarm&) {};  // Beside its place in the vectors.
 };
 
 // All that a stream's worker knows: a function of the journal up to `position`.

@@ -6,13 +6,14 @@ namespace mife {
 
 StreamWorker::Report StreamWorker::step(const Order& order) {
   constexpr std::chrono::milliseconds turn(20);  // Then the stream goes to the back of the workers' queue.
+  Report report;
   const Results posted{
       [this](std::vector<Chunk> made) {
         network_([this, chunks = std::move(made)] { results_.vectors(chunks); });
       },
-      [this](Record made) { network_([this, record = std::move(made)] { results_.late(record); }); }};
+      [this](Record made) { network_([this, record = std::move(made)] { results_.late(record); }); },
+      [&report](Alarm alarm) { report.alarms.push_back(std::move(alarm)); }};
   for (const Query& query : order.queries) network_(answer(query));
-  Report report;
   std::shared_ptr<const JournalEntry> entry;
   try {
     const auto start = Clock::now();

@@ -22,6 +22,7 @@ class StreamWorker {
     std::uint64_t bytes = 0;
     Clock::duration time{};
     std::vector<Task> answers;  // To commands. They are given once the status shows what they say.
+    std::vector<Alarm> alarms;  // That were raised or have ended.
     std::string failure;
   };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/assembly/assembly_status.h"
+#include "core/monitor/monitor_status.h"
 #include "core/projection/model_status.h"
 #include "core/projection/recent_fit.h"
 
@@ -19,6 +20,7 @@ struct WorkStatus {
   std::uint64_t rows_out = 0;
   std::size_t open_rows = 0;
   std::vector<std::string> totalisers;
+  MonitorStatus monitor;
 };
 
 }  // namespace mife

@@ -1,0 +1,343 @@
+#include "core/monitor/monitor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "core/monitor/calibration.h"
+#include "core/rows/tag_pattern.h"
+
+namespace mife {
+namespace {
+
+constexpr std::size_t rows_before_open = Block::most_rows + Regression::lags;
+constexpr std::uint64_t first_fit = 8 * Block::most_rows;
+constexpr std::uint64_t least_fitted_rows = 60;
+constexpr std::uint64_t most_rows_between_fits = 100'000;
+
+// Rows with no pace of their own count as a thousand to the day.
+std::uint64_t rows_per_day(const Monitor::Plant& plant) {
+  constexpr std::uint64_t least = 1000;
+  return plant.interval ? std::max<std::uint64_t>(least, std::chrono::days(1) / *plant.interval) : least;
+}
+
+// It keeps the order of the scores, and makes the lowest positive.
+float published(double score) {
+  constexpr double knee = 0.25;
+  return static_cast<float>(score >= knee ? score : knee * knee / ((2 * knee) - score));
+}
+
+}  // namespace
+
+void Monitor::configure(const AlarmSettings& settings, std::span<const std::string> tags) {
+  if (!settings.is_on) forget();
+  if (settings.ignore != settings_.ignore) state_.next_fit = std::min(state_.next_fit, state_.fitted_rows);
+  settings_ = settings;
+  tags_.clear();
+  ignored_.clear();
+  add_tags(tags);
+}
+
+void Monitor::add_tags(std::span<const std::string> tags) {
+  for (const std::string& tag : tags) {
+    if (matches_any(settings_.ignore, tag)) ignored_.push_back(tags_.size());
+    tags_.push_back(tag);
+  }
+}
+
+std::size_t Monitor::rows_alike(std::size_t most) const {
+  if (state_.model || !settings_.is_on) return most;
+  const std::uint64_t to_learn = first_fit - std::min(first_fit, state_.history.rows());
+  return std::min(most, round_up(std::max<std::size_t>(to_learn, 1), Block::most_rows) - state_.open.rows);
+}
+
+std::vector<std::size_t> Monitor::hidden_tags(const Plant& plant) const {
+  std::vector<std::size_t> hidden;
+  std::ranges::set_union(ignored_, plant.left_out, std::back_inserter(hidden));
+  return hidden;
+}
+
+Monitor::Verdicts Monitor::watch(RowsView rows, std::span<const std::int64_t> time_ns,
+                                 std::uint64_t first_row, const Plant& plant) {
+  Verdicts verdicts;
+  for (std::size_t first = 0; first < rows.size();) {
+    const auto times = time_ns.subspan(time_ns.empty() ? 0 : first);
+    state_.next_row = first_row + first;
+    if (const Alarm* open = record_.open(); open != nullptr && open->state != Alarm::State::active)
+      verdicts.alarms.push_back(
+          record_.end({state_.next_row, times.empty() ? std::nullopt : std::optional(times[0])}));
+    if (!settings_.is_on) break;
+    const std::size_t count =
+        rows_that_follow(times, std::min(rows.size() - first, Block::most_rows - state_.open.rows), plant);
+    remember(rows.slice(first, count), times.first(times.empty() ? 0 : count), plant);
+    if (state_.model) judge(count, verdicts);
+    state_.next_row += count;
+    first += count;
+    if (state_.open.rows == Block::most_rows) close_stretch(plant);
+  }
+  return verdicts;
+}
+
+// After a pause, the rows before say nothing about the next.
+std::size_t Monitor::rows_that_follow(std::span<const std::int64_t> time_ns, std::size_t most,
+                                      const Plant& plant) {
+  if (time_ns.empty() || !plant.interval) return most;
+  const auto is_pause = [longest = 16 * static_cast<double>(plant.interval->count())](std::int64_t from,
+                                                                                      std::int64_t to) {
+    return std::abs(static_cast<double>(to) - static_cast<double>(from)) > longest;
+  };
+  const std::vector<std::int64_t>& before = state_.recent.time_ns;
+  if (!before.empty() && is_pause(before.back(), time_ns[0])) state_.maker.break_off();
+  time_ns = time_ns.first(most);
+  return std::min<std::size_t>(most, std::ranges::adjacent_find(time_ns, is_pause) - time_ns.begin() + 1);
+}
+
+void Monitor::remember(RowsView rows, std::span<const std::int64_t> time_ns, const Plant& plant) {
+  RowBatch& recent = state_.recent;
+  if (recent.size() == 0) recent.tags = tags_.size();
+  if (recent.tags < tags_.size()) recent.insert_columns(recent.tags, tags_.size() - recent.tags);
+  if (time_ns.empty() || recent.time_ns.size() != recent.size())
+    recent.time_ns.assign(time_ns.empty() ? 0 : recent.size(), time_ns.empty() ? 0 : time_ns[0]);
+  recent.time_ns.insert(recent.time_ns.end(), time_ns.begin(), time_ns.end());
+  const std::vector<std::size_t> hidden = hidden_tags(plant);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    recent.append(rows.row(row).first(recent.tags));
+    for (const std::size_t tag : hidden) recent.values[recent.values.size() - recent.tags + tag] = missing;
+  }
+  state_.open.rows += rows.size();
+}
+
+void Monitor::judge(std::size_t rows, Verdicts& verdicts) {
+  const MonitorModel& model = *state_.model;
+  state_.maker.make(state_.recent.view().slice(state_.recent.size() - rows, rows), model.spans, block_);
+  errors_.find(block_, model, model.regressions);
+  const double gain = settings_.sensitivity / state_.margin.get();
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto baselines = state_.delay.is_quiet() ? Scorer::Baselines::following : Scorer::Baselines::held;
+    const float own = state_.scorer.score(errors_, row, model, baselines);
+    const double score = own * gain;
+    if (!state_.scorer.is_known_upset(own)) state_.open.peak = std::max(state_.open.peak, double{own});
+    state_.open.sum += own;
+    const bool was_on = state_.delay.is_on();
+    if ((!is_vouched_ && state_.delay.take(score)) || was_on) follow_alarm(row, rows, score, verdicts);
+    verdicts.score.push_back(published(score));
+    verdicts.in_alarm.push_back(state_.delay.is_on() ? 1 : 0);
+    if (blames_each_row_) verdicts.blamed.push_back(Blame::of(model, state_.scorer, block_, row).tag);
+  }
+  state_.score = verdicts.score.back();
+}
+
+void Monitor::follow_alarm(std::size_t row, std::size_t rows, double score, Verdicts& verdicts) {
+  const RowBatch& recent = state_.recent;
+  const std::size_t known = recent.size() - (rows - row - 1);
+  const AlarmRecord::Evidence evidence{recent.view().slice(0, known),
+                                       std::span(recent.time_ns).first(recent.time_ns.empty() ? 0 : known),
+                                       state_.next_row + row,
+                                       tags_,
+                                       *state_.model,
+                                       state_.scorer};
+  const auto blame = [&] { return Blame::of(evidence.model, state_.scorer, block_, row); };
+  state_.open.has_alarm = true;
+  if (record_.open() != nullptr) {
+    const bool is_over = !state_.delay.is_on();
+    record_.go_on(evidence, record_.wants_blame() ? std::optional(blame()) : std::nullopt, score, is_over);
+    if (is_over) verdicts.alarms.push_back(record_.end(evidence.moment()));
+    return;
+  }
+  const Alarm& alarm =
+      verdicts.alarms.emplace_back(record_.raise(evidence, blame(), AlarmDelay::rows_to_raise - 1, score));
+  // The upset may have been on its way in the stretch before.
+  const std::size_t before = recent.size() - state_.open.rows;
+  const std::uint64_t open_row = state_.next_row + rows - state_.open.rows;
+  state_.history.take_back(open_row - 1);
+  const std::size_t count = state_.has_just_ended ? 0 : std::min(before, Block::most_rows);
+  state_.episodes.begin(alarm.start.row,
+                        count > 0
+                            ? std::optional(Stretch(recent.view().slice(0, before), count, open_row - count))
+                            : std::nullopt,
+                        tags_.size());
+}
+
+void Monitor::close_stretch(const Plant& plant) {
+  RowBatch& recent = state_.recent;
+  const OpenStretch open = state_.open;
+  const bool has_ended = std::exchange(state_.has_just_ended, open.has_alarm) && !open.has_alarm;
+  if (open.rows > 0 && open.has_alarm) {
+    state_.episodes.add(Stretch(recent.view(), open.rows, state_.next_row - open.rows),
+                        record_.alarms().back().kind == Alarm::Kind::sensor, tags_.size());
+  } else if (open.rows > 0) {
+    learn_stretch(plant);
+  }
+  state_.open = {};
+  const auto dropped = static_cast<std::ptrdiff_t>(recent.size() - std::min(recent.size(), rows_before_open));
+  recent.values.erase(recent.values.begin(),
+                      recent.values.begin() + (dropped * static_cast<std::ptrdiff_t>(recent.tags)));
+  if (!recent.time_ns.empty()) recent.time_ns.erase(recent.time_ns.begin(), recent.time_ns.begin() + dropped);
+  if (open.rows < Block::most_rows) return;
+  // A model that was given knows more of the plant than the rows since, which a fit would put in its place.
+  const bool is_given = state_.fitted_rows == 0;
+  if (settings_.learns_modes && !is_given && (has_ended || state_.delay.is_on()))
+    learn_modes(has_ended, plant);
+  if (!open.has_alarm && state_.delay.is_quiet() &&
+      state_.history.rows() >= std::max(first_fit, state_.next_fit))
+    fit(plant);
+}
+
+void Monitor::learn_stretch(const Plant& plant) {
+  const OpenStretch& open = state_.open;
+  const double memory = plant.interval ? 30 * static_cast<double>(rows_per_day(plant)) : 1e6;
+  state_.history.offer([&] { return Stretch(state_.recent.view(), open.rows, state_.next_row - open.rows); },
+                       open.rows, open.peak, tags_.size(), memory);
+  if (state_.model && !is_vouched_)
+    state_.margin.take(open.peak, open.rows,
+                       static_cast<double>(std::max(state_.history.rows(), 7 * rows_per_day(plant))));
+  // The plant is leaving what the fit knows.
+  if (open.sum > 0.4 * state_.margin.get() * static_cast<double>(open.rows) && state_.fitted_rows > 0) {
+    const std::uint64_t soonest = std::clamp<std::uint64_t>(state_.fitted_rows / 16, 256, 4096);
+    state_.next_fit = std::min(state_.next_fit, state_.fitted_rows + soonest);
+  }
+}
+
+void Monitor::learn_modes(bool has_ended, const Plant& plant) {
+  const MonitorModel& model = *state_.model;
+  const std::uint64_t day = rows_per_day(plant);
+  const Episodes::Episode& latest = state_.episodes.latest();
+  if (latest.stretches.empty()) return;
+  std::vector<std::uint64_t> ids;
+  if (has_ended && latest.rows <= std::max<std::uint64_t>(1000, day / 48))
+    ids = state_.episodes.changeovers(model, state_.recent.view());
+  // Comparing costs as much as scoring a hundred stretches.
+  const std::uint64_t stretches = latest.rows / Block::most_rows;
+  if (ids.empty() && (has_ended || std::has_single_bit(stretches) || stretches % 256 == 0))
+    ids = state_.episodes.recurring(model, day);
+  // Where errors wander by themselves, a step that lasts cannot be told from the plant's moving on.
+  if (ids.empty() && !has_ended && latest.rows >= day && model.limits.wander > 0.1) ids = {latest.id};
+  if (!ids.empty()) adopt(ids, Alarm::State::became_normal, plant);
+}
+
+void Monitor::adopt(std::span<const std::uint64_t> ids, Alarm::State state, const Plant& plant) {
+  for (const std::uint64_t id : ids) {
+    state_.episodes.adopt(id, state_.history, tags_.size());
+    record_.set_state(id, state);
+  }
+  state_.next_fit = 0;
+  const Alarm* open = record_.open();
+  if (open != nullptr && open->state == Alarm::State::active) return;
+  state_.delay = {};
+  state_.has_just_ended = false;
+  fit(plant);
+}
+
+std::string Monitor::mark_normal(std::uint64_t id, const Plant& plant) {
+  const std::vector<Alarm>& alarms = record_.alarms();
+  if (std::ranges::none_of(alarms, [id](const Alarm& alarm) { return alarm.start.row == id; }))
+    return fmt::format("there is no alarm {}. `mife alarms` lists them", id);
+  if (!state_.episodes.has(id))
+    return fmt::format("the rows of alarm {} are no longer kept. Send them with `mife send --normal`", id);
+  if (state_.open.has_alarm) close_stretch(plant);
+  adopt({&id, 1}, Alarm::State::marked_normal, plant);
+  return {};
+}
+
+void Monitor::vouch(bool is_normal) {
+  if (is_normal && !is_vouched_) give_up_alarm();
+  is_vouched_ = is_normal;
+}
+
+void Monitor::settle(const Plant& plant) {
+  if (!settings_.is_on || state_.delay.is_on()) return;
+  close_stretch(plant);
+  state_.is_vouched_for = true;
+  fit(plant);
+}
+
+void Monitor::fit(const Plant& plant) {
+  History& history = state_.history;
+  const std::vector<bool> is_sampled = history.sample(tags_.size());
+  std::size_t sampled_rows = 0;
+  for (std::size_t index = 0; index < is_sampled.size(); ++index)
+    sampled_rows += is_sampled[index] ? history.entries()[index].stretch.size() : 0;
+  if (state_.recent.tags < tags_.size())
+    state_.recent.insert_columns(state_.recent.tags, tags_.size() - state_.recent.tags);
+  if (sampled_rows < least_fitted_rows || plant.dependence.rows() == 0) return;
+  const std::uint64_t rows = state_.fitted_rows = history.rows();
+  const std::uint64_t longest =
+      plant.interval ? std::min(rows_per_day(plant), most_rows_between_fits) : most_rows_between_fits;
+  state_.next_fit = rows + std::min<std::uint64_t>(rows, longest);
+
+  const FoldedHistory folded = FoldedHistory::of(history, tags_.size(), hidden_tags(plant), parallel_);
+  if (std::ranges::none_of(folded.spans, &TagSpan::is_watched)) return;
+  Calibrated fitted = calibrate(folded, fit_regressions(folded, plant.dependence, parallel_), rows,
+                                state_.is_vouched_for, parallel_);
+  for (std::size_t index = 0; index < fitted.surprises.size(); ++index)
+    history.set_surprise(index, fitted.surprises[index]);
+  if (!fitted.model.is_sound()) return;
+  state_.model = std::move(fitted.model);
+  start_scoring();
+}
+
+void Monitor::start_scoring() {
+  const MonitorModel& model = *state_.model;
+  state_.scorer = Scorer(model);
+  state_.maker = {};
+  const RowsView rows = state_.recent.view();
+  if (rows.empty()) return;
+  state_.maker.make_last(rows, Block::most_rows, model.spans, block_);
+  errors_.find(block_, model, model.regressions);
+  state_.scorer.start_after(errors_, model);
+}
+
+void Monitor::give_up_alarm() {
+  if (const Alarm* open = record_.open(); open != nullptr && open->state == Alarm::State::active)
+    record_.set_state(open->start.row, Alarm::State::given_up);
+  state_.delay = {};
+}
+
+void Monitor::use(MonitorModel model) {
+  if (model == state_.model) return;
+  forget();
+  if (!settings_.is_on) return;
+  state_.next_fit = model.limits.rows;
+  state_.model = std::move(model);
+  start_scoring();
+}
+
+void Monitor::forget() {
+  give_up_alarm();
+  state_ = {};
+}
+
+MonitorStatus Monitor::status() const {
+  MonitorStatus status{.is_on = settings_.is_on, .score = state_.score, .alarms = record_.raised()};
+  if (state_.model) {
+    status.watched_tags = state_.model->watched_tags();
+    status.normal_rows = state_.model->limits.rows;
+  }
+  if (record_.alarms().empty()) return status;
+  const Alarm& last = record_.alarms().back();
+  Alarm& brief = status.last_alarm.emplace(
+      Alarm{last.start, last.end, last.peak, last.peak_score, last.kind, last.state});
+  for (const Alarm::Tag& tag : last.tags)
+    brief.tags.push_back({tag.name, tag.share, tag.actual, tag.expected});
+  return status;
+}
+
+std::size_t Monitor::bytes_needed(std::size_t tags) {
+  // The history, the episodes, and the history again as blocks with their doubt.
+  constexpr std::size_t bytes_per_stretch = 1300;
+  constexpr std::size_t other_bytes = 7000;
+  return tags * ((History::capacity(std::max<std::size_t>(tags, 1)) * bytes_per_stretch) + other_bytes);
+}
+
+void Monitor::State::store(Fields& field) {
+  field(1, history)(2, episodes)(3, model)(4, maker)(5, scorer)(6, delay)(7, recent)(8, open)(9, next_row);
+  field(10, fitted_rows)(11, next_fit)(12, is_vouched_for)(13, has_just_ended)(14, score)(15, margin);
+  Fields::require(
+      open.rows < Block::most_rows && open.rows <= recent.size() &&
+      (!model || (scorer.tracks().rows() == Track::count && scorer.tracks().columns() == model->tags())));
+}
+
+}  // namespace mife
