@@ -48,6 +48,10 @@ defaults:                      # For every stream.
   # rename: {"pump.*": "*"}    # New names for tags as they come. Each * carries its text over.
   # counters: ["*.total"]      # Totalisers that are taken by their rate.
   totalisers: leave_out        # Other tags that only ever rise: leave_out or keep.
+  alarms:                      # Or false, for no scores and no alarms. See docs/alarms.md.
+    sensitivity: 1             # Scores are multiplied by it. Over 0, and up to 10.
+    ignore: []                 # Names and patterns of tags that are not watched.
+    learn_modes: true          # Whether upsets that recur or last may become normal without an operator.
   # label: state               # A tag that is not projected, for `mife select --stream`.
   keep: 1GiB                   # Vectors are kept on disk up to this size
   keep_for: 7d                 # and this age.

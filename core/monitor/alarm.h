@@ -32,7 +32,7 @@ struct Alarm {
   struct Tag {
     std::string name;
     double share = 0;   // Of the blame.
-    double actual = 0;  // These two are of the row at which the alarm was raised.
+    double actual = 0;  // These two are of the alarm's traced row in which they were furthest apart.
     double expected = 0;
     std::vector<double> actual_trace;
     std::vector<double> expected_trace;

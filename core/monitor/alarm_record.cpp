@@ -93,15 +93,19 @@ void AlarmRecord::explain(const Evidence& evidence) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [this](std::size_t tag) { return std::pair(-shares_[tag], tag); });
   const double total = std::reduce(shares_.begin(), shares_.end());
-  // Rows that were lost may have put the row that raised it before the trace.
-  const std::size_t raised = std::max(alarm.raised_row, alarm.trace_first_row) - alarm.trace_first_row;
+  // Rows that were lost may have put the start before the trace.
+  const std::size_t start = std::max(alarm.start.row, alarm.trace_first_row) - alarm.trace_first_row;
   alarm.tags.clear();
   for (const std::size_t tag : std::span(order).first(std::min(most_tags, order.size()))) {
     if (shares_[tag] <= least_share * shares_[order[0]]) break;
     Alarm::Tag& added = alarm.tags.emplace_back(traced(tag, block, evidence));
     added.share = shares_[tag] / total;
-    added.actual = added.actual_trace[raised];
-    added.expected = added.expected_trace[raised];
+    added.actual = added.expected = missing;
+    for (std::size_t row = start; row < block.rows; ++row) {
+      const double error = std::abs(added.actual_trace[row] - added.expected_trace[row]);
+      if (std::isnan(error) || error <= std::abs(added.actual - added.expected)) continue;
+      std::tie(added.actual, added.expected) = std::pair(added.actual_trace[row], added.expected_trace[row]);
+    }
   }
 }
 

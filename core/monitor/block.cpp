@@ -36,12 +36,12 @@ void BlockMaker::make(RowsView rows, std::span<const TagSpan> spans, Block& bloc
           std::min(std::max((value - span.centre) * span.gain, -furthest), furthest) + nan_if_missing);
     }
     std::copy_n(&values_[lags * tag], lags, series - lags);
-    if (sum != 0 || doubt_[lags * tag] + doubt_[(lags * tag) + 1] > 0) hold_gaps(tag, span.step, block);
+    if (sum != 0 || doubt_[lags * tag] + doubt_[(lags * tag) + 1] > 0) hold_gaps(tag, span, block);
     std::copy_n(series + block.rows - lags, lags, &values_[lags * tag]);
   }
 }
 
-void BlockMaker::hold_gaps(std::size_t tag, float step, Block& block) {
+void BlockMaker::hold_gaps(std::size_t tag, const TagSpan& span, Block& block) {
   constexpr float least_step = 1e-3;
   if (block.doubt.columns() == 0) block.doubt = Matrix(0, Block::most_rows);
   block.doubt.resize_rows(block.values.rows());
@@ -50,8 +50,11 @@ void BlockMaker::hold_gaps(std::size_t tag, float step, Block& block) {
   float& newer = doubt_[(lags * tag) + 1];
   for (std::size_t row = 0; row < block.rows; ++row) {
     const bool is_missing = std::isnan(series[row]);
-    if (is_missing) series[row] = *(series + row - 1);
-    const float apart = std::sqrt(newer) + std::max(step, least_step);
+    // A transmitter often gives a wild value as it dies.
+    const float last = *(series + row - 1);
+    if (is_missing) series[row] = std::min(std::max(last, span.bends[0]), span.bends[3]);
+    const float apart =
+        std::sqrt(newer) + std::max(static_cast<float>(span.step), least_step) + std::abs(last - series[row]);
     const float now = is_missing ? std::min(apart * apart, most_doubt) : 0;
     block.doubt(tag, row) = is_missing ? -std::max(now, older) : std::max(newer, older);
     older = std::exchange(newer, now);

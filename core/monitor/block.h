@@ -41,7 +41,7 @@ class BlockMaker {
   void store(Fields& field) { field(1, values_)(2, doubt_); }
 
  private:
-  void hold_gaps(std::size_t tag, float step, Block& block);
+  void hold_gaps(std::size_t tag, const TagSpan& span, Block& block);
 
   std::vector<float> values_;  // Of each tag's lags, the oldest first.
   std::vector<float> doubt_;

@@ -14,12 +14,6 @@ namespace {
 constexpr std::size_t fold_count = FoldedHistory::folds;
 constexpr float open_level_gain = 1e-3;  // So small that no level is cut off.
 
-float quantile_of(std::vector<float> values, double share) {
-  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
-}
-
 // How far each tag's level, or its step, has gone in each fold.
 class Envelope {
  public:
@@ -91,7 +85,8 @@ class Calibration {
   }
 
   void scale_views() {
-    constexpr float least_size = 0.1;
+    // No view is taken for quieter than that of white noise, which a short history often would be by chance.
+    constexpr ViewFigures least_sizes{0.1, 0.1, 0.258, 0.258, 0.155, 0.126, 0.076};
     const std::size_t tags = model_.tags();
     std::ranges::fill(model_.scales.row(Scale::level_gain), open_level_gain);
     Matrix squares(view_count, tags);
@@ -105,7 +100,7 @@ class Calibration {
                       level[tag] = std::abs(tracks(Track::level_2, tag)) / open_level_gain;
                       step[tag] = std::abs(tracks(Track::level_2, tag) - tracks(Track::level_32, tag)) /
                                   open_level_gain;
-                      trusted_rows_[tag] += errors_.trust_in(row, tag);
+                      trusted_rows_[tag] += errors_.trust(row, tag);
                     }
                     levels_.add(part.fold, level);
                     steps_.add(part.fold, step);
@@ -113,7 +108,7 @@ class Calibration {
     for (std::size_t view = 0; view < view_count; ++view) {
       for (std::size_t tag = 0; tag < tags; ++tag)
         model_.scales(Scale::view_gain + view, tag) =
-            1 / std::max(std::sqrt(squares(view, tag) / trusted_rows_[tag]), least_size);
+            1 / std::max(std::sqrt(squares(view, tag) / trusted_rows_[tag]), least_sizes[view]);
     }
   }
 
@@ -161,11 +156,11 @@ class Calibration {
     const double youth = is_vouched ? 0 : limits.wander * std::sqrt(1000 / rows);
     const auto limit_of = [&](const auto& score_of) {
       return tail *
-             std::max(0.5F,
+             std::max(1.0F,
                       quantile_of(each([&](const ViewFigures& row) { return score_of(row, limits); }), high));
     };
-    limits.fast = limit_of(Scorer::fast_of) * 1.1 * (1 + youth);
-    limits.slow = limit_of(Scorer::slow_of) * (1 + (5 * youth));
+    limits.fast = limit_of(Scorer::fast_of) * (1.1 + youth);
+    limits.slow = limit_of(Scorer::slow_of) * (1.2 + (4 * youth));
     limits.sensor = std::max(1.0F, quantile_of(sensor, high));
   }
 

@@ -138,6 +138,10 @@ bool Episodes::has(std::uint64_t id) const {
   return std::ranges::find(episodes_, id, &Episode::id) != episodes_.end();
 }
 
+std::uint64_t Episodes::rows_of(std::uint64_t id) const {
+  return std::ranges::find(episodes_, id, &Episode::id)->rows;
+}
+
 void Episodes::adopt(std::uint64_t id, History& history, std::size_t tags) {
   const auto episode = std::ranges::find(episodes_, id, &Episode::id);
   std::vector<Stretch> stretches = std::move(episode->stretches);

@@ -31,6 +31,7 @@ class Episodes {
   std::vector<std::uint64_t> changeovers(const MonitorModel& model, RowsView after);
 
   bool has(std::uint64_t id) const;
+  std::uint64_t rows_of(std::uint64_t id) const;
   const Episode& latest() const { return episodes_.back(); }
   void adopt(std::uint64_t id, History& history, std::size_t tags);
 

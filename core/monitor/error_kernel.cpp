@@ -54,19 +54,32 @@ void errors_of(const Block& block, std::size_t tag, const Regression& regression
   }
 }
 
-// Each doubt adds to the errors' variance of 1 by the square of its reach.
-void trust_of(const Block& block, std::size_t tag, const Regression& regression, const float* reach,
-              float* trust) {
+// Each doubt adds to the errors' variance of 1 by the square of its reach. What it is off by lasts, and would
+// add up in the smoothed views, so the errors are divided by that variance and not by its root.
+void trust_of(const Block& block, std::size_t tag, const Regression& regression, const TagErrors& errors,
+              float static_gain, const float* reach, float* trust) {
+  // A curve is known only where there were many rows, and may be off by a share of the way beyond.
+  constexpr float known = 1.5;
+  constexpr float share = 0.3;
+  constexpr float furthest = 3;  // So that a stop still shows.
   const Vector one = hn::Set(floats, 1);
   for (std::size_t row = 0; row < block.rows; row += hn::Lanes(floats)) {
-    const Vector own = hn::Load(floats, block.doubt.row(tag).data() + row);
-    Vector variance = add_term(one, reach[Regression::most_partners], hn::Abs(own));
-    for (std::size_t place = 0; place < regression.partners.size(); ++place) {
-      const float* const doubt = block.doubt.row(regression.partners[place]).data() + row;
-      variance = add_term(variance, reach[place], hn::Abs(hn::Load(floats, doubt)));
+    const Vector out =
+        hn::AbsDiff(hn::Load(floats, block.series(tag) + row), hn::Load(floats, &errors.fixed[row]));
+    const Vector beyond =
+        hn::Clamp(hn::Sub(out, hn::Set(floats, known)), hn::Zero(floats), hn::Set(floats, furthest));
+    const Vector off = hn::Mul(beyond, hn::Set(floats, share * static_gain));
+    Vector trusted = hn::Div(one, hn::Sqrt(hn::MulAdd(off, off, one)));
+    if (block.has_doubt()) {
+      const Vector own = hn::Load(floats, block.doubt.row(tag).data() + row);
+      Vector variance = add_term(one, reach[Regression::most_partners], hn::Abs(own));
+      for (std::size_t place = 0; place < regression.partners.size(); ++place) {
+        const float* const doubt = block.doubt.row(regression.partners[place]).data() + row;
+        variance = add_term(variance, reach[place], hn::Abs(hn::Load(floats, doubt)));
+      }
+      trusted = hn::IfThenZeroElse(hn::Lt(own, hn::Zero(floats)), hn::Div(trusted, variance));
     }
-    hn::StoreU(hn::IfThenZeroElse(hn::Lt(own, hn::Zero(floats)), hn::Div(one, hn::Sqrt(variance))), floats,
-               trust + row);
+    hn::StoreU(trusted, floats, trust + row);
   }
 }
 
@@ -85,15 +98,15 @@ void find_errors(const Block& block, std::size_t tag, const Regression& regressi
   HWY_DYNAMIC_DISPATCH(errors_of)(block, tag, regression, spans.data(), errors);
 }
 
-void find_trust(const Block& block, std::size_t tag, const Regression& regression, float dynamic_gain,
-                float static_gain, std::span<float, Block::most_rows> trust) {
+void find_trust(const Block& block, std::size_t tag, const Regression& regression, const TagErrors& errors,
+                float dynamic_gain, float static_gain, TagErrors::Series& trust) {
   const auto size_of = [](const float* weights, std::size_t count) {
     float sum = 0;
     for (const float weight : std::span(weights, count)) sum += std::abs(weight);
     return sum;
   };
   std::array<float, Regression::most_partners + 1> reach{};
-  for (std::size_t place = 0; place < reach.size(); ++place) {
+  for (std::size_t place = 0; place < reach.size() && block.has_doubt(); ++place) {
     float dynamic = size_of(&regression.dynamic_weights[Regression::lag_term(place)], Regression::lags);
     float fixed = 0;
     if (place < Regression::most_partners) {
@@ -103,7 +116,7 @@ void find_trust(const Block& block, std::size_t tag, const Regression& regressio
     const float most = std::max(dynamic * dynamic_gain, fixed * static_gain);
     reach[place] = most * most;
   }
-  HWY_DYNAMIC_DISPATCH(trust_of)(block, tag, regression, reach.data(), trust.data());
+  HWY_DYNAMIC_DISPATCH(trust_of)(block, tag, regression, errors, static_gain, reach.data(), trust.data());
 }
 
 void BlockErrors::find(const Block& block, const MonitorModel& model,
@@ -111,22 +124,22 @@ void BlockErrors::find(const Block& block, const MonitorModel& model,
   if (dynamic.columns() != model.tags()) dynamic = fixed = trust = Matrix(0, model.tags());
   dynamic.resize_rows(block.rows);
   fixed.resize_rows(block.rows);
-  trust.resize_rows(block.has_doubt() ? block.rows : 0);
+  trust.resize_rows(block.rows);
   TagErrors errors;
   TagErrors::Series trusted;
   const std::size_t stride = dynamic.stride();
   for (std::size_t tag = 0; tag < model.tags() && block.rows > 0; ++tag) {
     find_errors(block, tag, regressions[tag], model.spans, errors);
+    find_trust(block, tag, regressions[tag], errors, model.scales(Scale::dynamic_gain, tag),
+               model.scales(Scale::static_gain, tag), trusted);
     float* const dynamic_column = &dynamic(0, tag);
     float* const fixed_column = &fixed(0, tag);
-    for (std::size_t row = 0; row < block.rows; ++row) {
+    float* const trust_column = &trust(0, tag);
+    for (std::size_t row = 0, rows = block.rows; row < rows; ++row) {
       dynamic_column[row * stride] = errors.dynamic[row];
       fixed_column[row * stride] = errors.fixed[row];
+      trust_column[row * stride] = trusted[row];
     }
-    if (!block.has_doubt()) continue;
-    find_trust(block, tag, regressions[tag], model.scales(Scale::dynamic_gain, tag),
-               model.scales(Scale::static_gain, tag), trusted);
-    for (std::size_t row = 0; row < block.rows; ++row) trust(row, tag) = trusted[row];
   }
 }
 

@@ -18,18 +18,17 @@ struct TagErrors {
 void find_errors(const Block& block, std::size_t tag, const Regression& regression,
                  std::span<const TagSpan> spans, TagErrors& errors);
 
-// For a block with doubt: how much of each error counts, from 0 where the tag is missing to 1 where nothing
-// that it is expected from is. The gains are the errors' own.
-void find_trust(const Block& block, std::size_t tag, const Regression& regression, float dynamic_gain,
-                float static_gain, std::span<float, Block::most_rows> trust);
+// How much of each error counts: 0 where the tag is missing, and less than 1 where what it is expected from
+// is missing, or where it is expected far from its centre. The gains are the errors' own.
+void find_trust(const Block& block, std::size_t tag, const Regression& regression, const TagErrors& errors,
+                float dynamic_gain, float static_gain, TagErrors::Series& trust);
 
-// Every tag's, with a row for each of the block's. `trust` has no rows if the block has no doubt.
+// Every tag's, with a row for each of the block's.
 struct BlockErrors {
   Matrix dynamic;
   Matrix fixed;
   Matrix trust;
 
-  float trust_in(std::size_t row, std::size_t tag) const { return trust.rows() > 0 ? trust(row, tag) : 1; }
   void find(const Block& block, const MonitorModel& model, std::span<const Regression> regressions);
 };
 

@@ -97,6 +97,12 @@ std::array<Series, 2> unseen_errors(std::size_t tag, const FoldedHistory& histor
 
 }  // namespace
 
+float quantile_of(std::vector<float> values, double share) {
+  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
 Matrix error_scales(const FoldedHistory& history, const FoldRegressions& regressions,
                     const Parallel& parallel) {
   const std::size_t tags = history.spans.size();

@@ -8,6 +8,8 @@ namespace mife {
 Matrix error_scales(const FoldedHistory& history, const FoldRegressions& regressions,
                     const Parallel& parallel);
 
+float quantile_of(std::vector<float> values, double share);
+
 // In standard values. No tag is expected more closely.
 inline constexpr float least_error = 3e-3;
 

@@ -1,8 +1,9 @@
+#include "core/monitor/folded_history.h"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "core/monitor/regression_fit.h"
 #include "core/rows/sorted_values.h"
 
 namespace mife {
@@ -99,15 +100,19 @@ FoldedHistory FoldedHistory::of(const History& history, std::size_t tags, std::s
                               first > Regression::lags || follows});
     }
   }
-  // An adopted upset is in every fold. As one fold's alone it would count as unforeseen, and raise all
-  // limits.
-  const auto is_spread = [&](const Part& part) { return entries[part.entry].is_adopted || !part.is_sampled; };
-  const std::size_t in_order = folded.parts.size() - std::ranges::count_if(folded.parts, is_spread);
+  folded.assign_folds(history);
+  return folded;
+}
+
+// A state that only one fold had would count as unforeseen, and raise all limits.
+void FoldedHistory::assign_folds(const History& history) {
+  const auto is_spread = [&](const Part& part) {
+    return history.entries()[part.entry].is_spread || !part.is_sampled;
+  };
+  const std::size_t in_order = parts.size() - std::ranges::count_if(parts, is_spread);
   std::size_t spread = 0;
   std::size_t placed = 0;
-  for (Part& part : folded.parts)
-    part.fold = is_spread(part) ? spread++ % folds : placed++ * folds / in_order;
-  return folded;
+  for (Part& part : parts) part.fold = is_spread(part) ? spread++ % folds : placed++ * folds / in_order;
 }
 
 }  // namespace mife

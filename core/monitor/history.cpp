@@ -14,7 +14,7 @@ constexpr double never_sampled = -1e9;
 }  // namespace
 
 std::size_t History::capacity(std::size_t tags) {
-  return std::clamp<std::size_t>(65'536 / tags, 32, 96);
+  return std::clamp<std::size_t>(16'384 / tags, 32, 96);
 }
 
 std::vector<bool> History::sample(std::size_t tags) const {

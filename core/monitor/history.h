@@ -14,11 +14,12 @@ class History {
  public:
   struct Entry {
     Stretch stretch;
-    double key = 0;           // The highest are the sample.
-    double surprise = 0;      // Its highest score from a fit that had not seen it.
-    bool is_adopted = false;  // It was in an alarm.
+    double key = 0;       // The highest are the sample.
+    double surprise = 0;  // Its highest score from a fit that had not seen it.
+    bool is_spread =
+        false;  // It is of a state that the plant was in for too short a time to reach every fold.
 
-    void store(Fields& field) { field(1, stretch)(2, key)(3, surprise)(4, is_adopted); }
+    void store(Fields& field) { field(1, stretch)(2, key)(3, surprise)(4, is_spread); }
   };
 
   static std::size_t capacity(std::size_t tags);
@@ -35,6 +36,7 @@ class History {
   const std::vector<Entry>& entries() const { return entries_; }
   std::vector<bool> sample(std::size_t tags) const;
   void set_surprise(std::size_t index, double surprise) { entries_[index].surprise = surprise; }
+  void spread(std::size_t index) { entries_[index].is_spread = true; }
   std::uint64_t rows() const { return rows_; }  // All that were offered or adopted.
 
   void store(Fields& field) { field(1, entries_)(2, rows_)(3, age_); }

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/monitor/calibration.h"
+#include "core/monitor/monitor_fit.h"
 #include "core/rows/tag_pattern.h"
 
 namespace mife {
@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::size_t rows_before_open = Block::most_rows + Regression::lags;
 constexpr std::uint64_t first_fit = 8 * Block::most_rows;
-constexpr std::uint64_t least_fitted_rows = 60;
 constexpr std::uint64_t most_rows_between_fits = 100'000;
 
 // Rows with no pace of their own count as a thousand to the day.
@@ -34,7 +33,7 @@ float published(double score) {
 
 void Monitor::configure(const AlarmSettings& settings, std::span<const std::string> tags) {
   if (!settings.is_on) forget();
-  if (settings.ignore != settings_.ignore) state_.next_fit = std::min(state_.next_fit, state_.fitted_rows);
+  if (settings.ignore != settings_.ignore && !is_given()) state_.next_fit = 0;
   settings_ = settings;
   tags_.clear();
   ignored_.clear();
@@ -166,7 +165,12 @@ void Monitor::close_stretch(const Plant& plant) {
   const OpenStretch open = state_.open;
   const bool has_ended = std::exchange(state_.has_just_ended, open.has_alarm) && !open.has_alarm;
   if (open.rows > 0 && open.has_alarm) {
-    state_.episodes.add(Stretch(recent.view(), open.rows, state_.next_row - open.rows),
+    // The rows of the alarm before are not this one's.
+    const auto last_two = std::span(record_.alarms()).last(std::min<std::size_t>(2, record_.alarms().size()));
+    const auto& before = last_two.front().end;
+    const std::size_t rows =
+        last_two.size() == 2 && before ? std::min(open.rows, state_.next_row - before->row) : open.rows;
+    state_.episodes.add(Stretch(recent.view(), rows, state_.next_row - rows),
                         record_.alarms().back().kind == Alarm::Kind::sensor, tags_.size());
   } else if (open.rows > 0) {
     learn_stretch(plant);
@@ -177,9 +181,7 @@ void Monitor::close_stretch(const Plant& plant) {
                       recent.values.begin() + (dropped * static_cast<std::ptrdiff_t>(recent.tags)));
   if (!recent.time_ns.empty()) recent.time_ns.erase(recent.time_ns.begin(), recent.time_ns.begin() + dropped);
   if (open.rows < Block::most_rows) return;
-  // A model that was given knows more of the plant than the rows since, which a fit would put in its place.
-  const bool is_given = state_.fitted_rows == 0;
-  if (settings_.learns_modes && !is_given && (has_ended || state_.delay.is_on()))
+  if (settings_.learns_modes && !is_given() && (has_ended || state_.delay.is_on()))
     learn_modes(has_ended, plant);
   if (!open.has_alarm && state_.delay.is_quiet() &&
       state_.history.rows() >= std::max(first_fit, state_.next_fit))
@@ -188,14 +190,23 @@ void Monitor::close_stretch(const Plant& plant) {
 
 void Monitor::learn_stretch(const Plant& plant) {
   const OpenStretch& open = state_.open;
-  const double memory = plant.interval ? 30 * static_cast<double>(rows_per_day(plant)) : 1e6;
-  state_.history.offer([&] { return Stretch(state_.recent.view(), open.rows, state_.next_row - open.rows); },
-                       open.rows, open.peak, tags_.size(), memory);
+  const RowsView recent = state_.recent.view();
+  const auto stretch = [&] { return Stretch(recent, open.rows, state_.next_row - open.rows); };
+  const bool is_own = state_.model && !is_given() && open.rows == Block::most_rows;
+  const auto news =
+      is_own ? state_.presence.take(recent.row(recent.size() - 1), *state_.model) : Presence::News();
+  const auto day = static_cast<double>(rows_per_day(plant));
+  if (news.has_newcomer) {
+    state_.history.adopt(stretch(), false, tags_.size());
+  } else {
+    state_.history.offer(stretch, open.rows, open.peak, tags_.size(), plant.interval ? 30 * day : 1e6);
+  }
   if (state_.model && !is_vouched_)
-    state_.margin.take(open.peak, open.rows,
-                       static_cast<double>(std::max(state_.history.rows(), 7 * rows_per_day(plant))));
-  // The plant is leaving what the fit knows.
-  if (open.sum > 0.4 * state_.margin.get() * static_cast<double>(open.rows) && state_.fitted_rows > 0) {
+    state_.margin.take(open.peak, open.rows, std::max(static_cast<double>(state_.history.rows()), 7 * day));
+  // Scores creep up when the plant is leaving what the fit knows, but also when a sensor drifts.
+  const bool is_creeping = is_own && open.sum > 0.4 * state_.margin.get() * Block::most_rows &&
+                           !Blame::of(*state_.model, state_.scorer, block_, block_.rows - 1).is_one_sensor;
+  if (is_creeping || news.wants_fit) {
     const std::uint64_t soonest = std::clamp<std::uint64_t>(state_.fitted_rows / 16, 256, 4096);
     state_.next_fit = std::min(state_.next_fit, state_.fitted_rows + soonest);
   }
@@ -213,8 +224,11 @@ void Monitor::learn_modes(bool has_ended, const Plant& plant) {
   const std::uint64_t stretches = latest.rows / Block::most_rows;
   if (ids.empty() && (has_ended || std::has_single_bit(stretches) || stretches % 256 == 0))
     ids = state_.episodes.recurring(model, day);
-  // Where errors wander by themselves, a step that lasts cannot be told from the plant's moving on.
-  if (ids.empty() && !has_ended && latest.rows >= day && model.limits.wander > 0.1) ids = {latest.id};
+  // Where errors wander by themselves, a step that lasts cannot be told from the plant's moving on. And what
+  // was learned may have been only a moment at rest.
+  const bool has_moved_on =
+      model.limits.wander > 0.1 || (!latest.is_sensor && latest.rows > 16 * state_.history.rows());
+  if (ids.empty() && !has_ended && latest.rows >= day && has_moved_on) ids = {latest.id};
   if (!ids.empty()) adopt(ids, Alarm::State::became_normal, plant);
 }
 
@@ -237,6 +251,12 @@ std::string Monitor::mark_normal(std::uint64_t id, const Plant& plant) {
     return fmt::format("there is no alarm {}. `mife alarms` lists them", id);
   if (!state_.episodes.has(id))
     return fmt::format("the rows of alarm {} are no longer kept. Send them with `mife send --normal`", id);
+  if (rows_until_own() > state_.episodes.rows_of(id)) {
+    return fmt::format(
+        "the stream watches with a saved monitor, and needs {} more rows before one of its own can take its "
+        "place",
+        rows_until_own() - state_.episodes.rows_of(id));
+  }
   if (state_.open.has_alarm) close_stretch(plant);
   adopt({&id, 1}, Alarm::State::marked_normal, plant);
   return {};
@@ -251,31 +271,30 @@ void Monitor::settle(const Plant& plant) {
   if (!settings_.is_on || state_.delay.is_on()) return;
   close_stretch(plant);
   state_.is_vouched_for = true;
+  if (rows_until_own() > 0) return;
   fit(plant);
 }
 
-void Monitor::fit(const Plant& plant) {
-  History& history = state_.history;
-  const std::vector<bool> is_sampled = history.sample(tags_.size());
-  std::size_t sampled_rows = 0;
-  for (std::size_t index = 0; index < is_sampled.size(); ++index)
-    sampled_rows += is_sampled[index] ? history.entries()[index].stretch.size() : 0;
-  if (state_.recent.tags < tags_.size())
-    state_.recent.insert_columns(state_.recent.tags, tags_.size() - state_.recent.tags);
-  if (sampled_rows < least_fitted_rows || plant.dependence.rows() == 0) return;
-  const std::uint64_t rows = state_.fitted_rows = history.rows();
-  const std::uint64_t longest =
-      plant.interval ? std::min(rows_per_day(plant), most_rows_between_fits) : most_rows_between_fits;
-  state_.next_fit = rows + std::min<std::uint64_t>(rows, longest);
+// Before an operator may replace a given model.
+std::uint64_t Monitor::rows_until_own() const {
+  constexpr std::uint64_t enough = 4096;
+  const std::uint64_t needed = is_given() ? std::min(state_.model->limits.rows, enough) : 0;
+  return needed - std::min(needed, state_.history.rows());
+}
 
-  const FoldedHistory folded = FoldedHistory::of(history, tags_.size(), hidden_tags(plant), parallel_);
-  if (std::ranges::none_of(folded.spans, &TagSpan::is_watched)) return;
-  Calibrated fitted = calibrate(folded, fit_regressions(folded, plant.dependence, parallel_), rows,
-                                state_.is_vouched_for, parallel_);
-  for (std::size_t index = 0; index < fitted.surprises.size(); ++index)
-    history.set_surprise(index, fitted.surprises[index]);
-  if (!fitted.model.is_sound()) return;
-  state_.model = std::move(fitted.model);
+void Monitor::fit(const Plant& plant) {
+  if (plant.dependence.rows() == 0 || tags_.empty()) return;
+  const std::uint64_t rows = state_.history.rows();
+  const std::uint64_t longest =
+      std::min(plant.interval ? rows_per_day(plant) : UINT64_MAX, most_rows_between_fits);
+  state_.next_fit = rows + std::min(rows, longest);
+  auto model = fit_monitor(state_.history, {plant.dependence, state_.presence.absent(tags_.size())},
+                           hidden_tags(plant), state_.is_vouched_for, parallel_);
+  if (!model) return;
+  state_.model = std::move(model);
+  state_.fitted_rows = rows;
+  RowBatch& recent = state_.recent;
+  if (recent.tags < tags_.size()) recent.insert_columns(recent.tags, tags_.size() - recent.tags);
   start_scoring();
 }
 
@@ -334,7 +353,8 @@ std::size_t Monitor::bytes_needed(std::size_t tags) {
 
 void Monitor::State::store(Fields& field) {
   field(1, history)(2, episodes)(3, model)(4, maker)(5, scorer)(6, delay)(7, recent)(8, open)(9, next_row);
-  field(10, fitted_rows)(11, next_fit)(12, is_vouched_for)(13, has_just_ended)(14, score)(15, margin);
+  field(10, fitted_rows)(11, next_fit)(12, is_vouched_for)(13, has_just_ended)(14, score)(15, margin)(
+      16, presence);
   Fields::require(
       open.rows < Block::most_rows && open.rows <= recent.size() &&
       (!model || (scorer.tracks().rows() == Track::count && scorer.tracks().columns() == model->tags())));

@@ -13,6 +13,7 @@
 #include "core/monitor/episodes.h"
 #include "core/monitor/margin.h"
 #include "core/monitor/monitor_status.h"
+#include "core/monitor/presence.h"
 #include "core/support/parallel.h"
 
 namespace mife {
@@ -57,7 +58,8 @@ class Monitor {
   // Learns an alarm's rows. Returns why not, or nothing.
   std::string mark_normal(std::uint64_t id, const Plant& plant);
 
-  // These two forget all but the record. A given model stays until as many rows have been learned.
+  // These two forget all but the record. A given model knows more of the plant than the rows since, so it
+  // stays until as many have been learned.
   void use(MonitorModel model);
   void forget();
 
@@ -87,6 +89,7 @@ class Monitor {
     Scorer scorer;
     AlarmDelay delay;
     Margin margin;
+    Presence presence;
     RowBatch recent;  // The open stretch, and a block with its lags before it.
     OpenStretch open;
     std::uint64_t next_row = 0;
@@ -108,6 +111,8 @@ class Monitor {
   void learn_modes(bool has_ended, const Plant& plant);
   void adopt(std::span<const std::uint64_t> ids, Alarm::State state, const Plant& plant);
   void fit(const Plant& plant);
+  bool is_given() const { return state_.model && state_.fitted_rows == 0; }
+  std::uint64_t rows_until_own() const;
   void start_scoring();
   void give_up_alarm();
   std::vector<std::size_t> hidden_tags(const Plant& plant) const;

@@ -42,13 +42,14 @@ class Gram {
 };
 
 std::vector<std::uint32_t> candidates_of(std::uint32_t tag, const FoldedHistory& history,
-                                         const Matrix& dependence) {
+                                         const Partnering& partnering) {
   constexpr std::ptrdiff_t most = 4 * Regression::most_partners;
+  const Matrix& dependence = partnering.dependence;
   std::vector<std::uint32_t> others;
   if (tag >= dependence.rows()) return others;
   for (std::uint32_t other = 0; other < std::min(dependence.columns(), history.spans.size()); ++other) {
     const auto& bends = history.spans[other].bends;
-    if (other != tag && bends[0] < bends[3]) others.push_back(other);
+    if (other != tag && bends[0] < bends[3] && !partnering.is_absent[other]) others.push_back(other);
   }
   const auto last = others.begin() + std::min(most, std::ssize(others));
   std::ranges::partial_sort(others, last, {}, [&](std::uint32_t other) {
@@ -133,9 +134,9 @@ void solve(Gram::Sums sums, Regression& regression) {
   solve_nested(sums, regression.static_weights, regression.dynamic_weights);
 }
 
-void fit_tag(std::uint32_t tag, const FoldedHistory& history, const Matrix& dependence, Gram& gram,
+void fit_tag(std::uint32_t tag, const FoldedHistory& history, const Partnering& partnering, Gram& gram,
              FoldRegressions& regressions) {
-  const auto partners = choose_partners(tag, candidates_of(tag, history, dependence), history, gram);
+  const auto partners = choose_partners(tag, candidates_of(tag, history, partnering), history, gram);
   gram.clear_terms();
   // Neighbouring rows say much the same. An odd stride also sees what alternates.
   const std::size_t stride = history.parts.size() >= 72 ? 3 : 1;
@@ -158,7 +159,7 @@ void fit_tag(std::uint32_t tag, const FoldedHistory& history, const Matrix& depe
 
 }  // namespace
 
-FoldRegressions fit_regressions(const FoldedHistory& history, const Matrix& dependence,
+FoldRegressions fit_regressions(const FoldedHistory& history, const Partnering& partnering,
                                 const Parallel& parallel) {
   constexpr std::size_t jobs = 8;
   FoldRegressions regressions;
@@ -166,7 +167,7 @@ FoldRegressions fit_regressions(const FoldedHistory& history, const Matrix& depe
   parallel.for_each(jobs, [&](std::size_t job) {
     Gram gram;
     for (std::size_t tag = job; tag < history.spans.size(); tag += jobs) {
-      if (history.spans[tag].is_watched()) fit_tag(tag, history, dependence, gram, regressions);
+      if (history.spans[tag].is_watched()) fit_tag(tag, history, partnering, gram, regressions);
     }
   });
   return regressions;

@@ -35,7 +35,7 @@ void Scorer::start_after(const BlockErrors& errors, const MonitorModel& model) {
       float sum = 0;
       float count = 1e-3;
       for (std::size_t row = 0; row < rows; ++row) {
-        const float trust = errors.trust_in(row, tag);
+        const float trust = errors.trust(row, tag);
         sum += trust * (kind == 0 ? errors.dynamic : errors.fixed)(row, tag);
         count += trust;
       }
@@ -50,7 +50,7 @@ void Scorer::start_after(const BlockErrors& errors, const MonitorModel& model) {
 void Scorer::jump_to(const BlockErrors& errors, const Matrix& scales) {
   for (std::size_t tag = 0; tag < tracks_.columns(); ++tag) {
     // The part of the static error that the lags had foreseen.
-    const float level = (errors.fixed(0, tag) - (errors.dynamic(0, tag) * errors.trust_in(0, tag))) *
+    const float level = (errors.fixed(0, tag) - errors.dynamic(0, tag)) * errors.trust(0, tag) *
                         scales(Scale::static_gain, tag) * scales(Scale::level_gain, tag);
     tracks_(Track::level_2, tag) = tracks_(Track::level_32, tag) =
         std::clamp(level, -furthest_level, furthest_level);

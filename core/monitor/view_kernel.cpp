@@ -75,13 +75,13 @@ ViewSums advance(const BlockErrors& errors, std::size_t row, const Matrix& scale
   const ViewStep step = given;
   const float* const dynamic_errors = errors.dynamic.row(row).data();
   const float* const static_errors = errors.fixed.row(row).data();
-  const float* const trust = errors.trust.rows() > 0 ? errors.trust.row(row).data() : nullptr;
+  const float* const trust = errors.trust.row(row).data();
   std::array<Vector, view_count> squares;
   squares.fill(hn::Zero(floats));
   Vector sensor = hn::Zero(floats);
   Lanes lanes{scales.view().data, &tracks(0, 0), tracks.stride()};
   for (std::size_t tag = 0; tag < lanes.stride; tag += hn::Lanes(floats)) {
-    lanes.trust = trust != nullptr ? hn::Load(floats, trust + tag) : hn::Set(floats, 1);
+    lanes.trust = hn::Load(floats, trust + tag);
     const Vector dynamic = softened(lanes.beyond_baseline(dynamic_errors + tag, 0, step));
     const Vector hard = lanes.beyond_baseline(static_errors + tag, 1, step);
     const Vector fixed = softened(hard);

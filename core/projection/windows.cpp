@@ -35,7 +35,7 @@ void Windows::take(const RowBatch& batch, const Sink& sink) {
     std::span<const std::int64_t> time_ns = batch.time_ns;
     if (!time_ns.empty()) time_ns = time_ns.subspan(first, rows.size());
     first += rows.size();
-    interval_.observe(time_ns);
+    interval_.observe(time_ns, batch.has_own_times);
     if (is_timing) {
       interval_.guess();
       follow_interval();

@@ -18,13 +18,15 @@ class RowInterval {
 
   std::chrono::nanoseconds get() const { return interval_; }
 
-  // Nothing if no times have shown it.
+  // Nothing if no times have shown it. Arrivals show it only at a plant's pace, and not at that of a replay.
   std::optional<std::chrono::nanoseconds> measured() const {
-    return is_measured_ ? std::optional(interval_) : std::nullopt;
+    const bool is_known = is_measured_ && (has_own_times_ || interval_ >= std::chrono::milliseconds(100));
+    return is_known ? std::optional(interval_) : std::nullopt;
   }
 
   // It keeps the first few times after each `review`.
-  void observe(std::span<const std::int64_t> time_ns) {
+  void observe(std::span<const std::int64_t> time_ns, bool are_own = true) {
+    has_own_times_ = are_own;
     for (const std::int64_t time : time_ns.first(std::min(time_ns.size(), rows - times_.size())))
       times_.push_back(time);
   }
@@ -46,7 +48,7 @@ class RowInterval {
   }
 
   void store(Fields& field) {
-    field(1, interval_)(2, times_)(3, is_known_)(4, is_measured_);
+    field(1, interval_)(2, times_)(3, is_known_)(4, is_measured_)(5, has_own_times_);
     Fields::require(interval_.count() > 0 && times_.size() <= rows);
   }
 
@@ -69,6 +71,7 @@ class RowInterval {
   std::vector<std::int64_t> times_;
   bool is_known_ = false;
   bool is_measured_ = false;
+  bool has_own_times_ = true;
 };
 
 }  // namespace mife

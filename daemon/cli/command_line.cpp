@@ -236,6 +236,8 @@ void add_reduce(CLI::App& app) {
   add_counters(command, options.counters);
   command.add_flag("--as-live", options.as_live, "Print what the daemon would publish for this file");
   command.add_option("--save-model", options.save_model, "Also save the final model")->type_name("FILE");
+  add_patterns(command, "--ignore", options.model.alarms.ignore, "Tags that the saved monitor does not watch")
+      ->needs("--save-model");
   CLI::Option* saved =
       command.add_option("--model", options.saved_model, "Project with a saved model, and learn nothing")
           ->type_name("FILE")

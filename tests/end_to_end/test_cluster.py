@@ -160,6 +160,29 @@ def test_twelve_streams_outlive_a_killed_owner_a_halted_one_and_a_killed_nats_se
     assert not any(stream["damage"] for stream in site.status()["streams"])
 
 
+def test_scores_and_alarms_outlive_a_takeover_during_an_alarm(site, serve):
+    site, rows = site(cluster_settings="lease: 2s"), plant(2000, 8)
+    rows[1200:1600, 3] += 12
+    site.join("a", "b")
+
+    def send(daemon, first, end):
+        with mife.Gateway(daemon.ingest, "s", names(8), patience=mife.Patience(PATIENCE_S, PATIENCE_S)) as gateway:
+            gateway.send(rows[first:end], np.datetime64("2026-03-01", "s") + np.arange(first, end))
+
+    def published(daemon):
+        batches = Consumer(daemon, "s", from_row=0).read_to(2000).batches
+        return ([score for batch in batches for score in batch.score],
+                [alarm for batch in batches for alarm in batch.alarms],
+                run("alarms", "--stream", "s", "--from", daemon.http, "--json").stdout)
+
+    send(site.daemons["a"], 0, 1400)
+    site.daemons.pop(eventually(site.owners)["s"]).stop(signal.SIGKILL)
+    heir, = site.daemons.values()
+    send(heir, 1400, 2000)
+    send(single := serve(STREAMS), 0, 2000)
+    assert published(heir) == published(single) and len(published(heir)[1]) == 2
+
+
 def test_a_daemon_that_joins_takes_a_share_and_one_that_stops_hands_its_streams_over(site, load, serve):
     site = site(cluster_settings="lease: 1h")
     site.join("a", "b")

@@ -119,6 +119,7 @@ def test_the_demo_shows_the_levels_rise_and_fall_in_the_simulated_burst():
     printed = run("demo").stdout
     assert re.search(r"rose to [2-8] of 8 levels .* back at 1", printed)
     assert re.search(r"(\d+) rows of 600 tags went in, and \1 vectors", printed)
+    assert re.search(r'alarm 103000, active.*"sensor42" disagrees', printed) and "alarm 103000, passed" in printed
 
 
 def test_the_demo_stays_for_its_status_page_until_it_is_interrupted(tmp_path):

@@ -1,19 +1,16 @@
 """Protobuf's own parser reads what the daemon stores, by proto/mife/state.proto."""
 
-import importlib.util
 import signal
 import struct
 
-from harness import BUILD, eventually, plant
-from wire import Gateway, names
+from harness import eventually, plant
+from wire import Gateway, generated, names
 
-_spec = importlib.util.spec_from_file_location("state_pb2", BUILD / "proto/mife/state_pb2.py")
-state_pb = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(state_pb)
+state_pb = generated("mife/state")
 
 ROWS, START_NS = plant(600, 6), 1_767_225_600 * 10**9
 DEFAULTS = "defaults: {window: 50, components: 2, memory: 200, settle: %d}\n"
-STREAMS = "streams: {mife: {method: mife, label: x5}, readings: {counters: x3}, unpaced: {label: x5}%s}\n"
+STREAMS = "streams: {mife: {method: mife, label: x5}, readings: {counters: x3}, unpaced: {label: x5, alarms: {ignore: x1}}%s}\n"
 
 
 def payloads_in(log):
@@ -58,6 +55,12 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
     Gateway(daemon, "rates", names(6)).rows(ROWS[:60]).acknowledged().close()
     daemon.model("use", "rates", tmp_path / "model")
     Gateway(daemon, "young", names(7), run=9).rows(plant(10, 7)).acknowledged().close()
+    upset = plant(1800, 6)
+    upset[1000:1100] += [9, 0, -9, 0, 9, 0]
+    upset[1500:, 2] += 20
+    gateway = Gateway(daemon, "upset", names(6)).rows(upset[:1300]).acknowledged()
+    assert daemon.post("/api/v1/streams/upset/alarms/normal?id=1000", "")[0] == 200
+    gateway.rows(upset[1300:1510]).acknowledged().close()
     daemon.model("accept", "mife")
     Gateway(daemon, "mife", names(6), run=9).rows(ROWS[:300]).acknowledged().close()
     daemon.reload(DEFAULTS % 150 + STREAMS % f", rates: {{model: {tmp_path}/model}}")
@@ -74,5 +77,5 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
         assert len(message.SerializeToString()) == size
     schema = {field.full_name for kind in state_pb.DESCRIPTOR.message_types_by_name.values() for field in kind.fields}
     unseen = {name.removeprefix("mife.state.") for name in schema.difference(*map(fields_in, stored))}
-    # A restart's event is deleted at once, and this model has no counter.
-    assert unseen <= {"JournalEntry.restart", "Restart.definition", "SavedModel.counters"}
+    # A restart's event is deleted at once, this model has no counter, and no plant here changes over.
+    assert unseen <= {"JournalEntry.restart", "Restart.definition", "SavedModel.counters", "Episode.shift"}

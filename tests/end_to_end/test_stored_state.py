@@ -5,7 +5,6 @@ Another kind of CPU rounds differently. Where it is that of the fixtures, AVX-51
 
 import collections
 import contextlib
-import importlib.util
 import json
 import os
 import random
@@ -20,11 +19,9 @@ import pytest
 
 from harness import ANY, BUILD, MIFE, ROOT, Daemon, eventually, run, table_of, vectors_of
 from stored_state import LoneNats, Senders, answers_of
-from wire import Gateway, names, pb
+from wire import Gateway, generated, names, pb
 
-_spec = importlib.util.spec_from_file_location("model_pb2", BUILD / "proto/mife/v1/model_pb2.py")
-model_pb = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(model_pb)
+model_pb = generated("mife/v1/model")
 
 TOLERANCE = 0 if os.environ.get("MIFE_SAME_CPU") else 2e-3
 

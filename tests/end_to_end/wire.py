@@ -7,9 +7,15 @@ import numpy as np
 
 from harness import BUILD, PATIENCE_S
 
-_spec = importlib.util.spec_from_file_location("stream_pb2", BUILD / "proto/mife/v1/stream_pb2.py")
-pb = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(pb)
+
+def generated(schema):
+    spec = importlib.util.spec_from_file_location(schema, BUILD / f"proto/{schema}_pb2.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+pb = generated("mife/v1/stream")
 
 
 def varint(number):

@@ -169,8 +169,8 @@ TEST(Footprint, ARefusalGivesTheFiguresAndTheRemedy) {
   EXPECT_EQ(memory_refusal(4096, {}, {3 * gibibyte}), std::nullopt);
   EXPECT_EQ(memory_refusal(10'000, {.bins = 4}, {5 * gibibyte}), std::nullopt);
   EXPECT_EQ(memory_refusal(10'000, {}, {8 * gibibyte, 3 * gibibyte}),
-            "10000 tags at 8 bins need 13.5 GiB, and 5.0 GiB of the memory budget of 8.0 GiB is free. Set "
-            "bins to 4 (4.5 GiB), split the tags over several streams, or raise memory_budget");
+            "10000 tags at 8 bins need 13.9 GiB, and 5.0 GiB of the memory budget of 8.0 GiB is free. Set "
+            "bins to 4 (4.9 GiB), split the tags over several streams, or raise memory_budget");
 }
 
 }  // namespace

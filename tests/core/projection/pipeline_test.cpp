@@ -24,7 +24,8 @@ TEST(Pipeline, ProjectsARowBeforeItLearnsIt) {
   LiveStream stream(10, {});
   const RowBatch second = plant.run(500);
   const VectorBatch by_first_model = stream.send(plant.run(500)).project(second);
-  EXPECT_EQ(stream.send(second).batches.back().values, by_first_model.values);
+  EXPECT_TRUE(std::ranges::equal(std::span(stream.send(second).all.values).last(by_first_model.values.size()),
+                                 by_first_model.values));
   EXPECT_NE(stream.project(second).values, by_first_model.values);
 }
 

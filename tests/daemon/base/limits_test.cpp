@@ -1,4 +1,5 @@
 #include "daemon/base/limits.h"
+#include "core/monitor/alarm_record.h"
 
 #include <gtest/gtest.h>
 
@@ -60,6 +61,8 @@ TEST(Limits, TheDocumentStatesThoseOfTheCode) {
       {"Runs", RunTable::max_runs},
       {"Sources", Sources::max_sources},
       {"Readings", OpenRows::max_readings},
+      {"Alarms", AlarmRecord::most_alarms},
+      {"its monitor", max_model_file_bytes},
       {"Large frames", FrameGate::capacity_bytes}};
   const auto documented = documented_limits();
   ASSERT_EQ(documented.size(), limits.size());
