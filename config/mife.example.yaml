@@ -79,6 +79,30 @@ mqtt:                          # Subscriptions, by name. docs/gateways.md has on
   #     key: mife.key
   #   rebirth: true            # Whether Sparkplug nodes may be asked for their births.
 
+outputs:                       # Where vectors, scores and alarms are sent, by name. See docs/outputs.md.
+  # boiler:
+  #   type: mqtt               # mqtt, influx or webhook.
+  #   streams: "*"             # Names and patterns.
+  #   send: [vectors, scores, alarms]  # A webhook takes only alarms.
+  #   start: now               # Where a new output begins in a stream that has rows: now, or at the oldest kept.
+  #   timeout: 10s             # For the peer's answer.
+  #   give_up_after: 5min      # On one message that the peer rejects, as too large or malformed.
+  #   username: mife
+  #   password_file: output.pass
+  #   tls: {ca: peer.pem}      # As for mqtt. An https URL needs none to trust the system's authorities.
+  #   broker: 127.0.0.1:1883   # These four are for mqtt.
+  #   topic: "mife/{stream}/{kind}"
+  #   protocol: 5              # Or 3.1.1.
+  #   client_id: mife-out      # Default: a random one.
+  #   url: http://127.0.0.1:8086  # These two are for influx and webhook.
+  #   token_file: output.token
+  #   url_file: hook.url       # For a webhook, in place of a url that is a secret.
+  #   database: plant          # For InfluxDB 1,
+  #   retention_policy: month  # where the default is the database's own.
+  #   org: acme                # These two are for InfluxDB 2.
+  #   bucket: plant
+  #   measurement: mife        # Alarms go to this name with _alarms after it.
+
 cluster:                       # Several daemons on NATS JetStream, in place of state_dir. See docs/cluster.md.
   # servers: [nats1:4222, nats2:4222, nats3:4222]
   # name: mife                 # Starts the names of all that it keeps in NATS.

@@ -159,6 +159,7 @@ Settings parse_settings(const std::string& yaml, const std::string& file_name) {
           {"buffer", [&](const Entry& e) { read_buffer(e, settings.buffer); }},
           {"cluster", [&](const Entry& e) { read_cluster(e, settings); }},
           {"mqtt", [&](const Entry& e) { settings.mqtt = read_mqtt(e); }},
+          {"outputs", [&](const Entry& e) { read_outputs(e, settings); }},
           {"defaults", [&](const Entry& e) { read_stream(e, settings.defaults); }},
           {"streams", [&](const Entry& e) { read_streams(e, settings); }},
       });

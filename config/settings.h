@@ -13,6 +13,7 @@
 #include "config/cluster_settings.h"
 #include "config/machine.h"
 #include "config/mqtt_settings.h"
+#include "config/output_settings.h"
 #include "core/assembly/assembly_settings.h"
 #include "core/buffer/buffer_settings.h"
 #include "core/projection/stream_definition.h"
@@ -60,6 +61,7 @@ struct Settings {
   std::chrono::nanoseconds stuck_after = std::chrono::minutes(2);
   BufferSettings buffer;
   std::vector<MqttSettings> mqtt;
+  std::vector<OutputSettings> outputs;
   Access access;
   std::optional<ClusterSettings> cluster;
   StreamSettings defaults;

@@ -16,8 +16,10 @@ file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
 list(FILTER sources EXCLUDE REGEX "^main\\.cpp$")
 add_library(mife_daemon ${sources})
 compile_in_batches(mife_daemon
+  alone "http_poster"
   sockets "^(net|server)/|_session|http_text|worker_pool"
   cold_reports "^(web|cluster|migration)/|^cli/(command_line|demo|inspect|late|model|selection_report|serve|status)"
+  outputs "^(outputs|mqtt)/"
   stream "^(stream|store)/"
   formats ".")
 target_compile_definitions(mife_daemon PRIVATE MIFE_VERSION="${PROJECT_VERSION}")

@@ -74,6 +74,21 @@ std::string describe_sources(const Json& stream) {
                      text_table(lines));
 }
 
+std::string describe_outputs(const Json& streams) {
+  std::vector<std::vector<std::string>> lines{
+      {"output", "stream", "state", "sent", "lag rows", "lag s", "lost rows", "rejected", "last error"}};
+  for (const Json& stream : streams) {
+    const Json outputs = stream.value("outputs", Json::object());
+    for (const auto& [name, output] : outputs.items()) {
+      lines.push_back({name, stream.at("name"), output.at("failing").get<bool>() ? "failing" : "ok",
+                       output.at("sent").dump(), output.at("lag_rows").dump(),
+                       fmt::format("{:.0f}", output.at("lag_s").get<double>()), output.at("lost_rows").dump(),
+                       output.at("rejected").dump(), output.at("last_error")});
+    }
+  }
+  return lines.size() > 1 ? "\n" + text_table(lines) : "";
+}
+
 std::string describe(const Json& status) {
   std::vector<std::vector<std::string>> lines{{"stream", "state", "tags", "rows in", "vectors", "width",
                                                "version", "variance", "residual", "drift", "levels",
@@ -89,6 +104,7 @@ std::string describe(const Json& status) {
   std::string text = lines.size() > 1 ? text_table(lines) : "";
   if (status.contains("cluster")) text += (text.empty() ? "" : "\n") + describe_cluster(status.at("cluster"));
   for (const Json& stream : status.at("streams")) text += describe_sources(stream);
+  text += describe_outputs(status.at("streams"));
   if (text.empty()) text = "There are no streams: no gateway has sent anything yet.\n";
   return findings.empty() ? text : text + "\n" + findings;
 }

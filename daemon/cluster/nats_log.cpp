@@ -78,13 +78,13 @@ std::vector<Nats::Message> NatsLog::messages(std::uint64_t first, std::size_t co
 }
 
 NatsLog::NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::uint32_t version,
-                 std::shared_ptr<Term> term)
+                 std::shared_ptr<Term> term, bool may_create)
     : nats_(nats),
       name_(fmt::format("{}~{}~{}", nats.cluster_name(), subject_token(stream), part)),
       subject_(fmt::format("{}.store.{}.{}", nats.cluster_name(), subject_token(stream), part)),
       version_(version),
       term_(std::move(term)) {
-  nats_.require_stream(name_, subject_, !term_->is_stored);
+  nats_.require_stream(name_, subject_, may_create || !term_->is_stored);
   catch_up();
   std::string fence(sizeof(Head), '\0');
   if (!publish(fence, {.end = end_})) throw NatsError("its former owner is still writing");

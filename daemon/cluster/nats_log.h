@@ -24,9 +24,10 @@ struct Term {
 // empty message, so nothing that a former holder sends afterwards can be stored.
 class NatsLog : public Log {
  public:
-  // Creates the stream if need be, and fences it. Throws if a later holder has done so.
+  // Fences the stream, and throws if a later holder has done so. It creates an absent one if the term's logs
+  // are not known to exist, or if it `may_create`.
   NatsLog(Nats& nats, const std::string& stream, const std::string& part, std::uint32_t version,
-          std::shared_ptr<Term> term);
+          std::shared_ptr<Term> term, bool may_create = false);
 
   std::uint32_t version() const { return version_; }
   std::uint64_t end() const override { return end_; }

@@ -55,8 +55,12 @@ void NatsStore::take(const std::string& stream, const std::shared_ptr<Term>& ter
     fencing[i] = std::async(std::launch::async, [&, i] {
       return NatsLog(nats_, stream, stream_logs[i].first, stream_logs[i].second, term);
     });
+  // A stream that an earlier version stored lacks this one. It must not be made for one that has been
+  // removed.
+  auto outputs = std::async(term->is_stored ? std::launch::deferred : std::launch::async,
+                            [&] { return NatsLog(nats_, stream, "outputs", outputs_version, term, true); });
   std::vector<NatsLog> logs;
-  logs.reserve(stream_logs.size());
+  logs.reserve(stream_logs.size() + 1);
   std::string lack;
   for (auto& log : fencing) {
     try {
@@ -67,6 +71,7 @@ void NatsStore::take(const std::string& stream, const std::shared_ptr<Term>& ter
   }
   if (logs.empty()) throw NatsLacks(lack);
   if (!lack.empty()) throw NatsError(lack);
+  logs.push_back(outputs.get());
   const std::scoped_lock lock(mutex_);
   fenced_[stream] = std::move(logs);
 }
@@ -84,6 +89,7 @@ StreamStore NatsStore::create(const std::string& stream, Retention /*vectors*/) 
           .journal = std::make_unique<NatsLog>(logs[2]),
           .vectors = std::make_unique<NatsLog>(logs[3]),
           .late = std::make_unique<NatsLog>(logs[4]),
+          .outputs = std::make_unique<LogSnapshot>(logs[5]),
           .read_time_per_event = std::chrono::microseconds(100)};
 }
 

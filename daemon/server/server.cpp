@@ -12,7 +12,11 @@
 #include "daemon/inputs/native/gateway_session.h"
 #include "daemon/migration/migrating_store.h"
 #include "daemon/net/listener.h"
+#include "daemon/outputs/influx/influx_destination.h"
+#include "daemon/outputs/mqtt/mqtt_destination.h"
 #include "daemon/outputs/native/consumer_session.h"
+#include "daemon/outputs/outputs.h"
+#include "daemon/outputs/webhook/webhook_destination.h"
 #include "daemon/web/http_session.h"
 
 #include <boost/asio/ip/host_name.hpp>
@@ -24,6 +28,7 @@ namespace {
 
 // At a stop, how long consumers get to take their last vectors.
 constexpr std::chrono::seconds consumer_patience(3);
+constexpr std::chrono::seconds output_patience(1);  // They resume after the next start.
 constexpr std::chrono::milliseconds drain_poll(5);
 
 // These mostly wait for the disk, which can take several syncs at once.
@@ -38,6 +43,12 @@ Roster::Member member_of(const ClusterSettings& cluster, ListenSettings addresse
     if (!cluster.host.empty()) address->host = cluster.host;
   }
   return {cluster.node.empty() ? asio::ip::host_name() : cluster.node, addresses, budget};
+}
+
+std::unique_ptr<Destination> make_destination(const OutputSettings& output) {
+  if (output.type == OutputSettings::Type::mqtt) return make_mqtt_destination(output);
+  if (output.type == OutputSettings::Type::influx) return make_influx_destination(output);
+  return make_webhook_destination(output);
 }
 
 }  // namespace
@@ -75,6 +86,7 @@ class Server::Parts {
   // Gives the problems of MQTT subscriptions.
   std::vector<std::string> reconsider() {
     for (Listener* listener : {&ingest, &publish, &http}) listener->for_each(&Session::reconsider);
+    outputs.follow();
     return mqtt.follow();
   }
 
@@ -90,7 +102,9 @@ class Server::Parts {
 
   void start_timers() {
     repeat(context.get_executor(), "a tick", std::chrono::seconds(1), [this] {
-      if (!stopping) registry.for_each(&Stream::tick);
+      if (stopping) return;
+      registry.for_each(&Stream::tick);
+      outputs.follow();
     });
     if (const auto interval = watchdog_interval()) {
       repeat(context.get_executor(), "the watchdog", *interval, [this] {
@@ -145,6 +159,11 @@ class Server::Parts {
 
   void post(Task task) { asio::post(context, std::move(task)); }
 
+  void post_after(Clock::duration pause, Task task) {
+    const auto timer = std::make_shared<asio::steady_timer>(context, pause);
+    timer->async_wait([timer, task = std::move(task)](error_code /*cancelled*/) { task(); });
+  }
+
   void begin_stop() {
     if (!std::exchange(stopping, true)) spawn(context.get_executor(), drain());
   }
@@ -166,7 +185,13 @@ class Server::Parts {
       co_await never.wait(drain_poll);
     }
     registry.for_each(&Stream::wind_down);
-    while (!registry.is_idle() || (fleet && !fleet->is_idle())) co_await never.wait(drain_poll);
+    // An output with a backlog would keep its streams busy with reading.
+    const auto outputs_deadline = Clock::now() + output_patience;
+    while ((!registry.is_idle() || outputs.is_delivering()) && Clock::now() < outputs_deadline)
+      co_await never.wait(drain_poll);
+    outputs.stop_all();
+    while (!outputs.empty() || !registry.is_idle() || (fleet && !fleet->is_idle()))
+      co_await never.wait(drain_poll);
     if (fleet) attempt("leaving the cluster", [this] { bulk_disk.post([this] { fleet->leave(); }); });
     publish.for_each(&Session::wind_down);
     const auto deadline = std::chrono::steady_clock::now() + consumer_patience;
@@ -199,6 +224,10 @@ class Server::Parts {
                 }};
   Subscriptions mqtt{registry, threads(),
                      nats ? nats->cluster_name() : asio::ip::host_name() + settings.state_dir.string()};
+  Outputs outputs{
+      registry,
+      {[this](Task task) { post(std::move(task)); },
+       [this](Clock::duration pause, Task task) { post_after(pause, std::move(task)); }, make_destination}};
   std::unique_ptr<Fleet> fleet;
   asio::signal_set signals{context};
   asio::signal_set hang_ups{context};

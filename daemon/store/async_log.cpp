@@ -35,8 +35,8 @@ void AsyncLog::flush() {
     records->push_back(std::move(queued_.front()));
   }
   const auto append = [this, records](Log& log) {
-    if (prepare_) prepare_();
-    prepare_ = nullptr;
+    for (const Task& prepare : preparations_) prepare();
+    preparations_.clear();
     log.append(*records);
   };
   run(append, [this, records, bytes](const Failure& failure) {

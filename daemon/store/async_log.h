@@ -25,8 +25,8 @@ class AsyncLog {
   // `changed` is called when `durable_end` or `problem` may have.
   AsyncLog(std::unique_ptr<Log> log, Executor disk, Executor network, Task changed);
 
-  // Runs on a disk thread before the first append, and again until it succeeds.
-  void prepare_with(Task prepare) { prepare_ = std::move(prepare); }
+  // Each runs on a disk thread before the first append, and again until all succeed.
+  void prepare_with(Task prepare) { preparations_.push_back(std::move(prepare)); }
 
   void queue(Record record);
 
@@ -68,7 +68,7 @@ class AsyncLog {
   Executor disk_;
   Executor network_;
   Task changed_;
-  Task prepare_;
+  std::vector<Task> preparations_;
   std::deque<Job> jobs_;  // The first is under way.
   std::chrono::steady_clock::time_point job_start_;
   std::deque<Record> queued_;

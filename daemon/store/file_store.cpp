@@ -54,7 +54,8 @@ StreamStore FileStore::make(const std::string& stream, Retention vectors, bool i
       .checkpoint = std::make_unique<SnapshotFile>(disk_, folder / "checkpoint", damaged, checkpoint_version),
       .journal = log("journal", segment_bytes_, journal_version),
       .vectors = log("vectors", kept_segment_bytes, vector_log_version),
-      .late = log("late", kept_segment_bytes, late_log_version)};
+      .late = log("late", kept_segment_bytes, late_log_version),
+      .outputs = std::make_unique<SnapshotFile>(disk_, folder / "outputs", damaged, outputs_version)};
 }
 
 }  // namespace mife

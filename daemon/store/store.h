@@ -20,6 +20,7 @@ inline constexpr std::uint32_t checkpoint_version = 2;
 inline constexpr std::uint32_t journal_version = 2;
 inline constexpr std::uint32_t vector_log_version = 1;
 inline constexpr std::uint32_t late_log_version = 2;
+inline constexpr std::uint32_t outputs_version = 1;
 
 struct NewerFormat : std::runtime_error {
   NewerFormat(const std::string& name, std::uint32_t version, std::uint32_t newest)
@@ -128,6 +129,7 @@ struct StreamStore {
   std::unique_ptr<Log> journal;
   std::unique_ptr<Log> vectors;
   std::unique_ptr<Log> late;                       // Readings that are in no row, for export.
+  std::unique_ptr<Snapshot> outputs;               // Their positions.
   std::chrono::nanoseconds read_time_per_event{};  // What a replay costs beside its work, if that is much.
 };
 

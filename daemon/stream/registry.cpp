@@ -172,6 +172,7 @@ void Registry::check_room(const std::string& name, const StreamDefinition& defin
 
 Stream& Registry::add(const std::string& name, StreamStart start) {
   auto its_feed = feed(name, start.state->first_epoch);
+  if (added_) threads_.network([this, name] { added_(name); });
   return *(streams_[name] = std::make_unique<Stream>(name, std::move(start), settings_, threads_, memory_,
                                                      std::move(its_feed)));
 }
@@ -190,6 +191,13 @@ void Registry::release(Stream& stream) {
 std::string Registry::failure_of(const std::string& name) const {
   if (const Stream* stream = find(name)) return stream->failure();
   return unreadable_.contains(name) ? unreadable_.at(name) : "";
+}
+
+std::vector<std::string> Registry::names() const {
+  std::vector<std::string> names;
+  names.reserve(streams_.size());
+  for (const auto& [name, stream] : streams_) names.push_back(name);
+  return names;
 }
 
 Stream* Registry::find(const std::string& name) const {

@@ -33,6 +33,9 @@ class Registry {
   std::vector<std::string> revert_conflicting_settings(Settings& wanted) const;
   void retune();  // After it.
 
+  // `added` is posted to the network thread for each stream that is created or taken up.
+  void watch(std::function<void(const std::string&)> added) { added_ = std::move(added); }
+  std::vector<std::string> names() const;
   Stream* find(const std::string& name) const;
   std::string failure_of(const std::string& name) const;  // Empty unless it has failed.
   // A feed may come before its stream. Until then it lives only as long as it has cursors.
@@ -63,6 +66,7 @@ class Registry {
   Threads threads_;
   Store* store_;
   Directory* directory_ = nullptr;
+  std::function<void(const std::string&)> added_;
   MemoryBudget memory_;
   std::map<std::string, std::unique_ptr<Stream>> streams_;
   std::map<std::string, std::string> unreadable_;  // Stored streams that could not be taken up, and why.

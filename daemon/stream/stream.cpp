@@ -20,6 +20,7 @@ Stream::Stream(std::string name, StreamStart start, const Settings& settings, co
           {std::move(start.store.journal), threads.journal_disk, threads.network, [this] { advance(); }},
           settings.buffer, memory),
       logs_(start.store, std::move(feed), threads, [this] { advance(); }),
+      outputs_(name_, std::move(start.store.outputs), logs_.feed(), sequencer_.journal(), threads),
       checkpointer_(start, sequencer_, logs_, threads, [this] { advance(); }),
       scheduler_(
           {std::move(start.state),
@@ -39,6 +40,7 @@ Stream::Stream(std::string name, StreamStart start, const Settings& settings, co
   for (const Chunk& chunk : start.unlogged) logs_.feed().append(chunk);
   logs_.feed().skip_to(work().rows_out);
   logs_.feed().begin_epoch(work().epoch);
+  outputs_.resume(start.outputs, settings.outputs);
   count_late({}, work().assembly, false);
 }
 
@@ -71,6 +73,7 @@ void Stream::retune() {
   const StreamSettings& wanted = settings_.of_stream(name_);
   catalogue_.choose(wanted.tags);
   logs_.feed().keep_recent(wanted.recent_bytes);
+  outputs_.follow(settings_.outputs);
   const StreamDefinition& had = definition();
   if (had.settings == wanted.model && had.assembly == wanted.assembly &&
       is_same(had.model, wanted.saved_model))
@@ -92,6 +95,7 @@ void Stream::tick() {
   sequencer_.journal().retry();
   submit_tick();
   logs_.tick({wanted.keep_bytes, wanted.keep_for}, ticks_);
+  outputs_.tick();
   if (++ticks_ % ticks_per_checkpoint_try == 0 && !is_winding_down_) checkpointer_.retry();
   advance();
 }
@@ -120,6 +124,7 @@ void Stream::submit_tick() {
 
 void Stream::wind_down() {
   is_winding_down_ = true;
+  outputs_.wind_down();
   advance();
 }
 
@@ -176,7 +181,7 @@ void Stream::count_late(const AssemblyStatus& before, const AssemblyStatus& now,
 }
 
 bool Stream::is_idle() const {
-  return scheduler_.is_idle() && sequencer_.journal().is_idle() && logs_.is_idle() &&
+  return scheduler_.is_idle() && sequencer_.journal().is_idle() && logs_.is_idle() && outputs_.is_idle() &&
          !checkpointer_.is_saving();
 }
 
@@ -216,6 +221,7 @@ StreamStatus Stream::status() const {
           .consumers = feed().consumers(),
           .rows_behind = feed().rows_behind(),
           .gaps = feed().gaps(),
+          .outputs = outputs_.status(),
           .checkpoints = checkpointer_.saved(),
           .work = work(),
           .fit = scheduler_.fit(),

@@ -27,6 +27,7 @@ class Stream {
   const WorkStatus& work() const { return scheduler_.work(); }
   const IngestCounters& counters() const { return sequencer_.counters(); }
   AsyncLog& late_log() { return logs_.late(); }
+  OutputPositions& outputs() { return outputs_; }
 
   void submit(Request request, Sequencer::Replies replies = {});
   void retune();  // Follows its settings as they are now. They must fit its model.
@@ -68,6 +69,7 @@ class Stream {
   Catalogue catalogue_;
   Sequencer sequencer_;
   StreamLogs logs_;
+  OutputPositions outputs_;
   Checkpointer checkpointer_;
   Scheduler scheduler_;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "daemon/stream/input/sequencer.h"
+#include "daemon/stream/logs/output_status.h"
 #include "daemon/stream/worker/work_status.h"
 
 namespace mife {
@@ -49,6 +50,7 @@ struct StreamStatus {
   std::size_t consumers = 0;
   std::uint64_t rows_behind = 0;  // Of the slowest consumer.
   std::uint64_t gaps = 0;
+  OutputStatuses outputs;
   std::uint64_t checkpoints = 0;
   WorkStatus work;
   RecentFit fit;

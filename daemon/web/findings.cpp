@@ -131,6 +131,28 @@ void find_flow(const StreamStatus& stream, Findings& found) {
                      fmt::format("the slowest consumer is {} rows behind", stream.rows_behind)});
 }
 
+void find_outputs(const StreamStatus& stream, Findings& found) {
+  constexpr double long_lag_s = 60;
+  for (const auto& [name, output] : stream.outputs) {
+    const std::string lag =
+        fmt::format("output {} is {} rows and {:.0f} s behind", name, output.lag_rows, output.lag_s);
+    if (output.is_failing) {
+      found.push_back({warning, "output_failing", fmt::format("{}: {}", lag, output.last_error)});
+    } else if (output.lag_s > long_lag_s) {
+      found.push_back({warning, "output_behind", lag});
+    }
+    if (!output.loss_noticed || Clock::now() - *output.loss_noticed > 24h) continue;
+    if (output.position.lost_rows > 0)
+      found.push_back({warning, "output_lost",
+                       fmt::format("output {} has missed {} rows, which were no longer kept", name,
+                                   output.position.lost_rows)});
+    if (!output.last_rejection.empty())
+      found.push_back({warning, "output_rejected",
+                       fmt::format("output {} has given up {} messages: {}", name, output.position.rejected,
+                                   output.last_rejection)});
+  }
+}
+
 void find_model(const StreamStatus& stream, Findings& found) {
   const ModelStatus& model = stream.work.model;
   if (model.version == 0) {
@@ -205,6 +227,7 @@ Findings findings_of(const StreamStatus& stream) {
   for (const std::string& damage : stream.notes.damage) found.push_back({warning, "damage", damage});
   if (stream.tags == 0 && !stream.failure.empty()) return found;
   for (const auto find : {find_input, find_clocks, find_unused, find_flow, find_model}) find(stream, found);
+  find_outputs(stream, found);
   find_fit(stream.fit, found);
   std::ranges::stable_sort(found, std::greater(), &Finding::level);
   return found;

@@ -99,6 +99,27 @@ void add_fit(Exposition& out, const Streams& streams) {
   }
 }
 
+void add_outputs(Exposition& out, const Streams& streams) {
+  using O = const OutputStatus&;
+  const auto each = [&](std::string_view name, std::string_view help,
+                        const std::function<double(O)>& value_of) {
+    out.begin(name, help);
+    for (S s : streams) {
+      for (const auto& [output, status] : s.outputs)
+        out.add({{"stream", s.name}, {"output", output}}, value_of(status));
+    }
+  };
+  each("output_lag_rows", "Rows that an output has yet to deliver.", &OutputStatus::lag_rows);
+  each("output_lag_seconds", "For how long the oldest of those has waited.", &OutputStatus::lag_s);
+  each("output_failing", "1 if an output's last try failed.", &OutputStatus::is_failing);
+  each("output_failures_total", "Tries that failed.", &OutputStatus::failures);
+  each("output_sent_total", "Messages that the peer has acknowledged.", &OutputStatus::sent);
+  each("output_lost_rows_total", "Rows that were no longer kept when their turn came.",
+       [](O o) { return o.position.lost_rows; });
+  each("output_rejected_total", "Messages that the peer rejected, and that were given up.",
+       [](O o) { return o.position.rejected; });
+}
+
 void add_reasons(Exposition& out, const DaemonStatus& status) {
   out.begin("holds_total", "Requests that had to wait for room.");
   for (S s : status.streams) {
@@ -137,6 +158,7 @@ std::string metrics_text(const DaemonStatus& status) {
   add_flow(each);
   add_model(each);
   add_fit(out, status.streams);
+  add_outputs(out, status.streams);
   add_reasons(out, status);
   if (status.cluster) {
     const Labels node{{"node", status.cluster->self}};

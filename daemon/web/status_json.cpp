@@ -35,6 +35,23 @@ Json json_of(const UnusedCounts& counts) {
   return json;
 }
 
+Json json_of(const OutputStatuses& outputs) {
+  Json json = Json::object();
+  for (const auto& [name, output] : outputs) {
+    json[name] = {{"failing", output.is_failing},
+                  {"row", output.position.row},
+                  {"stored_row", output.stored_row ? Json(*output.stored_row) : Json()},
+                  {"lag_rows", output.lag_rows},
+                  {"lag_s", output.lag_s},
+                  {"sent", output.sent},
+                  {"failures", output.failures},
+                  {"lost_rows", output.position.lost_rows},
+                  {"rejected", output.position.rejected},
+                  {"last_error", output.last_error}};
+  }
+  return json;
+}
+
 Json json_seconds(std::optional<std::chrono::nanoseconds> time) {
   return time ? Json(std::chrono::duration<double>(*time).count()) : Json();
 }
@@ -88,6 +105,7 @@ Json json_of(const StreamStatus& stream) {
           {"totalisers", stream.work.totalisers},
           {"sources", sources},
           {"mqtt", stream.notes.subscriptions},
+          {"outputs", json_of(stream.outputs)},
           {"unused", json_of(stream.notes.unused)},
           {"waiting_readings", assembly.waiting_readings},
           {"period_s", json_seconds(stream.takes_readings ? assembly.period : std::nullopt)},

@@ -17,7 +17,7 @@ def test_the_example_settings_have_every_key_and_no_other(tmp_path):
         return set(refusal.strip().split("The keys here are: ")[1].split(", "))
 
     sections = {"listen": [()], "tls": [()], "tokens": [("a",)], "buffer": [()], "defaults": [()],
-                "mqtt": [("a",), ("a", "fields"), ("a", "tls")], "cluster": [()]}
+                "mqtt": [("a",), ("a", "fields"), ("a", "tls")], "outputs": [("a",)], "cluster": [()]}
     example = re.sub(r"^( *)# (?=\w+:| )|  +#.*|^#.*", r"\1", EXAMPLE.read_text(), flags=re.M)
     stated = dict(re.findall(r"^(\w+):(.*(?:\n .*)*)", example, re.M))
     assert set(stated) == keys_of()

@@ -4,7 +4,7 @@ import importlib.util
 import signal
 import struct
 
-from harness import BUILD, eventually, plant
+from harness import BUILD, eventually, free_port, plant
 from wire import Gateway, names
 
 _spec = importlib.util.spec_from_file_location("state_pb2", BUILD / "proto/mife/state_pb2.py")
@@ -28,7 +28,8 @@ def payloads_in(log):
 
 def stored_in(daemon):
     for stream in (daemon.state / "streams").iterdir():
-        for name, kind in (("definition", state_pb.Definition), ("checkpoint", state_pb.Checkpoint)):
+        for name, kind in (("definition", state_pb.Definition), ("checkpoint", state_pb.Checkpoint),
+                           ("outputs", state_pb.OutputPositions)):
             if (stream / name).exists():
                 yield kind.FromString((stream / name).read_bytes()[16:-4])
         for name, kind in (("journal", state_pb.JournalEntry), ("late", state_pb.LateReadings)):
@@ -60,7 +61,9 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
     Gateway(daemon, "young", names(7), run=9).rows(plant(10, 7)).acknowledged().close()
     daemon.model("accept", "mife")
     Gateway(daemon, "mife", names(6), run=9).rows(ROWS[:300]).acknowledged().close()
-    daemon.reload(DEFAULTS % 150 + STREAMS % f", rates: {{model: {tmp_path}/model}}")
+    daemon.reload(DEFAULTS % 150 + STREAMS % f", rates: {{model: {tmp_path}/model}}"
+                  + f"outputs: {{hook: {{type: webhook, url: 'http://127.0.0.1:{free_port()}', streams: mi}}}}")
+    eventually(lambda: daemon.status("mi")["outputs"]["hook"]["stored_row"])
     daemon.restart(signal.SIGKILL, between=lambda: stored.extend(stored_in(daemon)))
     # The tick of the restart is on disk before this is.
     Gateway(daemon, "readings", names(6), run=8).readings(readings[-1:]).acknowledged().close()

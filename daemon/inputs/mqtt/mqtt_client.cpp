@@ -3,7 +3,6 @@
 #include <mosquitto.h>
 #include <mqtt_protocol.h>
 #include <openssl/ssl.h>
-#include <openssl/x509.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -13,8 +12,6 @@
 #include <mutex>
 #include <system_error>
 #include <vector>
-
-#include "daemon/inputs/mqtt/broker_address.h"
 
 namespace mife {
 namespace {
@@ -31,32 +28,6 @@ constexpr auto between_pings = 5s;
 constexpr std::uint64_t max_pending_messages = 1000;
 constexpr std::size_t max_pending_bytes = 16 << 20;
 
-mosquitto* new_client(const MqttSettings& settings, void* owner) {
-  static const int initialised = mosquitto_lib_init();
-  // The broker keeps a lasting session's messages while we are away. Sparkplug asks hosts for a clean one.
-  const bool clean_session = settings.format == MqttSettings::Format::sparkplug;
-  mosquitto* client = initialised == MOSQ_ERR_SUCCESS
-                          ? mosquitto_new(settings.client_id.c_str(), clean_session, owner)
-                          : nullptr;
-  if (client == nullptr) throw std::runtime_error("cannot create the MQTT client of " + settings.name);
-  // In this mode the library writes only when it is told to.
-  mosquitto_threaded_set(client, true);
-  // The broker sends no more until it has the PUBACKs.
-  mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
-  return client;
-}
-
-void use_tls(mosquitto* client, const TlsFiles& files) {
-  const auto or_null = [](const std::filesystem::path& path) {
-    return path.empty() ? nullptr : path.c_str();
-  };
-  // The library takes a certificate only together with some authority.
-  const char* system_folder = files.ca.empty() ? X509_get_default_cert_dir() : nullptr;
-  if (mosquitto_tls_set(client, or_null(files.ca), system_folder, or_null(files.certificate),
-                        or_null(files.key), nullptr) != MOSQ_ERR_SUCCESS)
-    throw std::runtime_error("the TLS files of an MQTT subscription cannot be read");
-}
-
 MqttClient::Problem system_problem(int error) {
   constexpr std::array our_errors{EMFILE, ENFILE, ENOMEM, ENOBUFS, EACCES, EPERM};
   return {std::generic_category().message(error), std::ranges::count(our_errors, error) > 0};
@@ -70,23 +41,19 @@ bool send_ping(mosquitto* client) {
   return send(mosquitto_socket(client), ping.data(), ping.size(), MSG_NOSIGNAL) == std::ssize(ping);
 }
 
-// Bytes that are already decrypted do not show in `poll`.
-bool has_decrypted_bytes(mosquitto* client) {
-  const auto* tls = static_cast<const SSL*>(mosquitto_ssl_get(client));
-  return tls != nullptr && SSL_pending(tls) > 0;
-}
-
 }  // namespace
 
 MqttClient::MqttClient(MqttSettings settings, Handlers handlers)
     : settings_(std::move(settings)),
       handlers_(std::move(handlers)),
-      client_(new_client(settings_, this), mosquitto_destroy) {
-  if (!settings_.username.empty()) {
-    mosquitto_username_pw_set(client_.get(), settings_.username.c_str(),
-                              settings_.password.empty() ? nullptr : settings_.password.c_str());
-  }
-  if (settings_.tls) use_tls(client_.get(), *settings_.tls);
+      // The broker keeps a lasting session's messages while we are away. Sparkplug asks hosts for a clean
+      // one.
+      client_(new_mosquitto({.client_id = settings_.client_id,
+                             .is_clean = settings_.format == MqttSettings::Format::sparkplug,
+                             .username = settings_.username,
+                             .password = settings_.password,
+                             .tls = settings_.tls},
+                            this)) {
   set_callbacks();
 }
 
@@ -178,13 +145,8 @@ void MqttClient::run(const std::stop_token& stop) {
 }
 
 void MqttClient::connect(const std::stop_token& stop) {
-  const Address& broker = settings_.broker;
   connection_ = {};
-  const auto fallback = fallback_address(broker, stop);
-  // TLS needs the name for the certificate. The call that blocks goes through its addresses.
-  const auto open = fallback && settings_.tls ? mosquitto_connect : mosquitto_connect_async;
-  const std::string host = fallback && !settings_.tls ? *fallback : broker.host;
-  check(open(client_.get(), host.c_str(), broker.port, keep_alive_s));
+  check(begin_connection(client_.get(), settings_.broker, settings_.tls.has_value(), keep_alive_s, stop));
   connection_.heard = connection_.pinged = std::chrono::steady_clock::now();
 }
 

@@ -11,8 +11,8 @@
 #include "config/mqtt_settings.h"
 #include "daemon/inputs/mqtt/backlog_watch.h"
 #include "daemon/inputs/mqtt/receipts.h"
+#include "daemon/mqtt/mosquitto_client.h"
 
-struct mosquitto;
 struct mosquitto_message;  // NOLINT(readability-identifier-naming): the library's.
 
 namespace mife {
@@ -92,7 +92,7 @@ class MqttClient {
 
   MqttSettings settings_;
   Handlers handlers_;
-  std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_;
+  Mosquitto client_;
   // A stream may report a message as durable after its client has gone.
   std::shared_ptr<Receipts> receipts_ = std::make_shared<Receipts>();
   std::uint64_t taken_ = 0;

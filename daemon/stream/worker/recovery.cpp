@@ -22,7 +22,10 @@ class Recovery {
 
   StreamStart run() {
     load_state();
-    if (start_.state) replay();
+    if (start_.state) {
+      replay();
+      start_.outputs = StoredPositions::load(*start_.store.outputs, start_.state->first_epoch, start_.damage);
+    }
     return std::move(start_);
   }
 

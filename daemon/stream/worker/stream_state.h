@@ -10,6 +10,7 @@
 #include "daemon/store/store.h"
 #include "daemon/stream/input/journal_entry.h"
 #include "daemon/stream/logs/chunk.h"
+#include "daemon/stream/logs/output_positions.h"
 #include "daemon/stream/worker/work_status.h"
 
 namespace mife {
@@ -43,6 +44,7 @@ struct StreamStart {
   StreamStore store;  // Its parts are null if the journal is off.
   std::unique_ptr<StreamState> state;
   RunTable runs;
+  StoredPositions outputs;
   bool is_new = false;
   bool is_outdated = false;     // Some of it is stored in an older format.
   std::vector<Chunk> unlogged;  // These two come from the replay, and their logs lack them.

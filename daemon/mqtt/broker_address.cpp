@@ -1,4 +1,4 @@
-#include "daemon/inputs/mqtt/broker_address.h"
+#include "daemon/mqtt/broker_address.h"
 
 #include <netdb.h>
 #include <poll.h>
