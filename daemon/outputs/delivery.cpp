@@ -28,7 +28,7 @@ class Courier {
         if (bytes < bytes_per_part && &chunk != &delivery_.chunks.back()) continue;
         bytes = 0;
         send_part();
-        if (!report_.problem.empty()) break;
+        if (is_over_) break;
       }
     } catch (const std::exception& error) {
       report_.problem = error.what();
@@ -61,8 +61,7 @@ class Courier {
       return std::ranges::lower_bound(messages_, row, {}, &OutputMessage::row) - messages_.begin();
     };
     std::size_t done = std::min(report_.done_in_row, first_of(report_.position.row + 1));
-    while (done < messages_.size() && report_.problem.empty())
-      done += send(std::span(messages_).subspan(done));
+    while (done < messages_.size() && !is_over_) done += send(std::span(messages_).subspan(done));
     const std::uint64_t row = done < messages_.size() ? messages_[done].row : stretches_.back().end_row;
     report_.done_in_row = done - first_of(row);
     move_to(row);
@@ -83,6 +82,7 @@ class Courier {
     report_.problem = receipt.problem;
     report_.is_rejection = receipt.is_rejection;
     report_.retry_after = receipt.retry_after;
+    is_over_ = !receipt.problem.empty() || (receipt.done > 0 && Clock::now() >= delivery_.turn_ends);
     return receipt.done;
   }
 
@@ -106,6 +106,7 @@ class Courier {
   DeliveryReport report_;
   TimeRun run_;  // After the rows that are encoded.
   bool gives_up_;
+  bool is_over_ = false;
   OutputMessages messages_;
   std::vector<Stretch> stretches_;
 };

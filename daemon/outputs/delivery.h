@@ -12,6 +12,7 @@ struct Delivery {
   OutputPosition position;
   std::size_t done_in_row = 0;  // Messages of the position's row that need not be sent again.
   bool gives_up = false;        // On the first message, if that is rejected.
+  Clock::time_point turn_ends = Clock::time_point::max();  // From then on, it ends with the next receipt.
 };
 
 struct DeliveryReport {
@@ -27,7 +28,8 @@ struct DeliveryReport {
   std::chrono::nanoseconds retry_after{};
 };
 
-// Encodes and sends until all is acknowledged, or up to the first problem. It blocks, and throws nothing.
+// Encodes and sends until all is acknowledged, the turn ends, or there is a problem. It blocks, and throws
+// nothing.
 DeliveryReport deliver(const Delivery& delivery, Destination& destination, const std::stop_token& stop);
 
 }  // namespace mife

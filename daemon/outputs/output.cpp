@@ -79,6 +79,7 @@ void Output::advance() {
 }
 
 void Output::try_lane(const std::shared_ptr<Lane>& lane) {
+  constexpr std::chrono::seconds turn(1);  // Or one stream's backlog would keep the others' alarms waiting.
   const OutputStatus* status = status_in(lane->stream);
   if (status == nullptr || !lane->back_off.is_over(Clock::now())) return;
   if (!lane->cursor || lane->cursor->row() != status->position.row) {
@@ -89,7 +90,8 @@ void Output::try_lane(const std::shared_ptr<Lane>& lane) {
   if (chunks.empty()) return;
   const bool gives_up =
       lane->rejected_since && Clock::now() - *lane->rejected_since >= settings_.give_up_after;
-  thread_->start({lane->stream, std::move(chunks), status->position, lane->done_in_row, gives_up});
+  thread_->start(
+      {lane->stream, std::move(chunks), status->position, lane->done_in_row, gives_up, Clock::now() + turn});
   delivering_ = lane;
   is_busy_ = true;
 }

@@ -1,4 +1,4 @@
-"""Times each output against its real peer on loopback: one row's way, and a backlog."""
+"""Times each output against its real peer on loopback: ten rows from gateway to peer, and a backlog."""
 
 import contextlib
 import json
@@ -44,12 +44,12 @@ def time_output(daemon: Any, gateway: Any, output: dict[str, Any]) -> str:
     daemon.reload(MODEL + f"outputs: {json.dumps({'out': {**output, 'start': 'oldest'}})}")
     await_delivery(daemon, rows, 0.01)
     backlog_s, sent = time.perf_counter() - began, daemon.status("s")["outputs"]["out"]["sent"]
-    single_s = []
-    for row in range(50):
+    small_s = []
+    for row in range(0, 500, 10):
         began = time.perf_counter()
-        await_delivery(daemon, send(values[row:row + 1]), 0)
-        single_s.append(time.perf_counter() - began)
-    return f"one row {1000 * statistics.median(single_s):.1f} ms; {rows} rows as {sent} messages {backlog_s:.2f} s"
+        await_delivery(daemon, send(values[row:row + 10]), 0)
+        small_s.append(time.perf_counter() - began)
+    return f"10 rows {1000 * statistics.median(small_s):.1f} ms; {rows} rows as {sent} messages {backlog_s:.2f} s"
 
 
 def main() -> None:

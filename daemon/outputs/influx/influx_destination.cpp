@@ -50,15 +50,17 @@ class InfluxDestination : public Destination {
            body.size() + messages[lines].body.size() <= next_bytes_)
       body += messages[lines++].body;
     const HttpPoster::Answer answer = poster_.post(request_, stop);
-    if (!answer.is_success()) return take_refusal(answer, lines);
-    next_bytes_ = std::min(2 * next_bytes_, most_bytes_);
-    return {.done = lines};
+    Receipt receipt = answer.is_success() ? Receipt{.done = lines} : take_refusal(answer, lines);
+    // Slowly, so that few requests pass a server's limit.
+    if (receipt.done > 0) next_bytes_ = std::min(next_bytes_ + (body.size() / 8), most_bytes);
+    return receipt;
   }
 
   void hang_up() override { poster_.hang_up(); }
 
  private:
   static constexpr std::size_t most_lines = 5000;
+  static constexpr std::size_t most_bytes = std::size_t{1} << 20U;
 
   // Only lines that can never be written are dropped. All else, such as a field of the wrong type, can be
   // mended at the server, and waits for that.
@@ -80,7 +82,6 @@ class InfluxDestination : public Destination {
     // Halving finds the size that the server takes, or the lines at fault, since one complaint hides another.
     if (is_unwritable || (answer.status == 413 && lines > 1)) {
       next_bytes_ = half;
-      if (answer.status == 413) most_bytes_ = half;
       return {};
     }
     // The request may have been too large for a slow line.
@@ -93,8 +94,7 @@ class InfluxDestination : public Destination {
   OutputSettings output_;
   HttpPoster poster_;
   HttpPoster::Request request_;
-  std::size_t most_bytes_ = std::size_t{1} << 20U;
-  std::size_t next_bytes_ = most_bytes_;
+  std::size_t next_bytes_ = most_bytes;
 };
 
 }  // namespace

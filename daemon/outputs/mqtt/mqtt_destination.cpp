@@ -18,12 +18,14 @@ class MqttDestination : public Destination {
   }
 
   Receipt send(std::span<const OutputMessage> messages, const std::stop_token& stop) override {
+    constexpr std::size_t most_messages = 500;
     const bool is_reused = publisher_ != nullptr;
     // It is put back only if it works, so one that throws is never touched again.
     auto publisher =
         is_reused ? std::exchange(publisher_, nullptr) : std::make_shared<MqttPublisher>(output_);
     // After a failure, the messages behind a refused one would be sent again with every try.
-    Receipt receipt = publisher->publish(is_proven_ ? messages : messages.first(1), stop);
+    Receipt receipt =
+        publisher->publish(messages.first(is_proven_ ? std::min(messages.size(), most_messages) : 1), stop);
     is_proven_ = receipt.problem.empty();
     if (is_proven_) {
       publisher_ = std::move(publisher);

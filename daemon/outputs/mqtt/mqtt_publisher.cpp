@@ -33,6 +33,10 @@ bool waits_to_write(mosquitto* client) {
                                                           : mosquitto_want_write(client);
 }
 
+void set_tcp_option(mosquitto* client, int option, int value) {
+  setsockopt(mosquitto_socket(client), IPPROTO_TCP, option, &value, sizeof value);
+}
+
 }  // namespace
 
 MqttPublisher::MqttPublisher(const OutputSettings& output)
@@ -132,12 +136,19 @@ bool MqttPublisher::launch(const OutputMessage& message) {
 void MqttPublisher::exchange(const std::stop_token& stop) {
   constexpr int poll_ms = 50;
   mosquitto* client = client_.get();
-  if (problem_.empty() && mosquitto_want_write(client)) check(mosquitto_loop_write(client, 1));
+  if (problem_.empty() && mosquitto_want_write(client)) {
+    // The library writes each message on its own, and this gathers them into packets.
+    set_tcp_option(client, TCP_CORK, 1);
+    check(mosquitto_loop_write(client, 1));
+    set_tcp_option(client, TCP_CORK, 0);
+  }
   if (!problem_.empty()) return;
   pollfd wait{mosquitto_socket(client), static_cast<short>(POLLIN | (waits_to_write(client) ? POLLOUT : 0)),
               0};
   if (wait.fd < 0) return fail("the broker hung up");
   const bool is_buffered = has_decrypted_bytes(client);
+  // By default Mosquitto holds its next PUBACKs until TCP has acknowledged the last, which takes 40 ms.
+  set_tcp_option(client, TCP_QUICKACK, 1);
   poll(&wait, 1, is_buffered ? 0 : poll_ms);
   // Reading also drives the handshake of TLS.
   if (is_buffered || wait.revents != 0) check(mosquitto_loop_read(client, 1));

@@ -115,6 +115,15 @@ TEST(Delivery, BringsTheSameMessagesWhereverItIsCutOff) {
   }
 }
 
+TEST(Delivery, EndsWithItsTurnButNotBeforeItsFirstReceipt) {
+  FillingPeer peer;
+  peer.room = 4;
+  const DeliveryReport report =
+      deliver({"s", chunks_of(batch_with_alarm()), {.row = 10}, 0, false, Clock::now()}, peer, {});
+  EXPECT_EQ(report.position.row, 11);
+  EXPECT_EQ(report.problem, "");
+}
+
 TEST(Delivery, GivesUpOnOneMessageAtATime) {
   FillingPeer peer;
   const DeliveryReport report = resume_delivery({.position = {.row = 10}}, peer, true);
