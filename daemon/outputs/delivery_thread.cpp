@@ -4,9 +4,10 @@
 
 namespace mife {
 
-DeliveryThread::DeliveryThread(std::unique_ptr<Destination> destination, Handlers handlers)
+DeliveryThread::DeliveryThread(std::unique_ptr<Destination> destination, Handlers handlers, Clock::duration longest_idle)
     : destination_(std::move(destination)),
       handlers_(std::move(handlers)),
+      longest_idle_(longest_idle),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void DeliveryThread::start(Delivery delivery) {
@@ -16,22 +17,23 @@ void DeliveryThread::start(Delivery delivery) {
 }
 
 void DeliveryThread::run(const std::stop_token& stop) {
+  // Deliveries do not count as use, since those of an output for alarms mostly hold no message.
+  Clock::time_point last_used = Clock::now();
   while (!stop.stop_requested()) {
-    if (const auto delivery = await_delivery(stop)) {
-      handlers_.report(deliver(*delivery, *destination_, stop));
-    } else {
-      destination_->hang_up();
-    }
+    const std::optional<Delivery> delivery = await_delivery(stop);
+    if (Clock::now() - last_used >= longest_idle_) destination_->hang_up();
+    if (!delivery) continue;
+    DeliveryReport report = deliver(*delivery, *destination_, stop);
+    if (report.sent > 0) last_used = Clock::now();
+    handlers_.report(std::move(report));
   }
   destination_->hang_up();
   handlers_.ended();
 }
 
 std::optional<Delivery> DeliveryThread::await_delivery(const std::stop_token& stop) {
-  // An idle connection is closed before a peer or a firewall forgets it, so that it needs no pings.
-  constexpr std::chrono::seconds longest_idle(30);
   std::unique_lock lock(mutex_);
-  has_delivery_.wait_for(lock, stop, longest_idle, [this] { return next_.has_value(); });
+  has_delivery_.wait_for(lock, stop, longest_idle_, [this] { return next_.has_value(); });
   return std::exchange(next_, std::nullopt);
 }
 

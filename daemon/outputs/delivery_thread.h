@@ -20,7 +20,9 @@ class DeliveryThread {
     Task ended;
   };
 
-  DeliveryThread(std::unique_ptr<Destination> destination, Handlers handlers);
+  // An idle connection is closed before a peer or a firewall forgets it, so that it needs no pings.
+  DeliveryThread(std::unique_ptr<Destination> destination, Handlers handlers,
+                 Clock::duration longest_idle = std::chrono::seconds(30));
 
   void start(Delivery delivery);  // Only after the report of the last.
   void request_stop() { thread_.request_stop(); }
@@ -31,6 +33,7 @@ class DeliveryThread {
 
   std::unique_ptr<Destination> destination_;
   Handlers handlers_;
+  Clock::duration longest_idle_;
   std::mutex mutex_;
   std::condition_variable_any has_delivery_;
   std::optional<Delivery> next_;

@@ -29,25 +29,35 @@ OutputStatus* Output::status_in(const std::string& stream) const {
   return found != nullptr ? found->outputs().find(settings_.name) : nullptr;
 }
 
+OutputStatus* Output::status_of(const Lane& lane) const {
+  OutputStatus* status = status_in(lane.stream);
+  return status != nullptr && &registry_.find(lane.stream)->feed() == lane.feed.get() ? status : nullptr;
+}
+
 void Output::follow(const std::string& stream) {
   if (status_in(stream) == nullptr || registry_.locate(stream).kind != Place::Kind::here) {
     lanes_.erase(stream);
   } else if (!is_stopping_) {
-    if (!lanes_.contains(stream)) (lanes_[stream] = std::make_shared<Lane>())->stream = stream;
+    if (!lanes_.contains(stream) || status_of(*lanes_[stream]) == nullptr) {
+      auto lane = std::make_shared<Lane>();
+      lane->stream = stream;
+      lane->feed = registry_.feed(stream);
+      lanes_[stream] = std::move(lane);
+    }
     if (!lanes_[stream]->cursor) queue(stream);
   }
 }
 
 void Output::follow_all() {
-  std::erase_if(lanes_, [this](const auto& entry) { return status_in(entry.first) == nullptr; });
+  std::erase_if(lanes_, [this](const auto& entry) { return status_of(*entry.second) == nullptr; });
   for (const std::string& stream : registry_.names()) follow(stream);
 }
 
 bool Output::is_delivering() const {
   return std::ranges::any_of(lanes_, [this](const auto& entry) {
-    const OutputStatus* status = status_in(entry.first);
+    const OutputStatus* status = status_of(*entry.second);
     return status != nullptr && !status->is_failing && back_off_.is_over(Clock::now()) &&
-           status->position.row < registry_.find(entry.first)->feed().next_row();
+           status->position.row < entry.second->feed->next_row();
   });
 }
 
@@ -80,10 +90,10 @@ void Output::advance() {
 
 void Output::try_lane(const std::shared_ptr<Lane>& lane) {
   constexpr std::chrono::seconds turn(1);  // Or one stream's backlog would keep the others' alarms waiting.
-  const OutputStatus* status = status_in(lane->stream);
+  const OutputStatus* status = status_of(*lane);
   if (status == nullptr || !lane->back_off.is_over(Clock::now())) return;
   if (!lane->cursor || lane->cursor->row() != status->position.row) {
-    lane->cursor.emplace(registry_.feed(lane->stream), status->position.row, Cursor::Reader::daemon,
+    lane->cursor.emplace(lane->feed, status->position.row, Cursor::Reader::daemon,
                          [this, stream = lane->stream] { queue(stream); });
   }
   std::vector<Chunk> chunks = lane->cursor->next();
@@ -99,7 +109,7 @@ void Output::try_lane(const std::shared_ptr<Lane>& lane) {
 void Output::take_report(const DeliveryReport& report) {
   is_busy_ = false;
   const std::shared_ptr<Lane> lane = delivering_.lock();
-  if (OutputStatus* status = lane ? status_in(lane->stream) : nullptr) {
+  if (OutputStatus* status = lane ? status_of(*lane) : nullptr) {
     note_progress(*lane, *status, report);
     if (report.problem.empty()) {
       queue(lane->stream);

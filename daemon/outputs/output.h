@@ -38,6 +38,7 @@ class Output : public std::enable_shared_from_this<Output> {
   // The output's part in one stream.
   struct Lane {
     std::string stream;
+    std::shared_ptr<Feed> feed;    // A stream that goes and comes back under its name has another.
     std::optional<Cursor> cursor;  // None between a failure and the next try.
     BackOff back_off;
     std::size_t done_in_row = 0;
@@ -46,6 +47,7 @@ class Output : public std::enable_shared_from_this<Output> {
   };
 
   OutputStatus* status_in(const std::string& stream) const;
+  OutputStatus* status_of(const Lane& lane) const;  // None if its stream has gone.
   Task guarded(std::function<void(Output&)> action);
   void queue(const std::string& stream);
   void advance();

@@ -1,12 +1,15 @@
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <cmath>
+#include <future>
 
 #include "daemon/outputs/back_off.h"
-#include "daemon/outputs/delivery.h"
+#include "daemon/outputs/delivery_thread.h"
 #include "daemon/outputs/http_forms.h"
 #include "daemon/outputs/influx/influx_lines.h"
 #include "daemon/outputs/mqtt/mqtt_messages.h"
+#include "daemon/outputs/webhook/webhook_destination.h"
 
 namespace mife {
 namespace {
@@ -79,10 +82,24 @@ TEST(MqttMessages, AreJsonOnATopicForEachKind) {
   EXPECT_THAT(messages[4].body, testing::HasSubstr(R"("tag":"+/#\n")"));
 }
 
+TEST(WebhookMessages, AreOneForEachEndOfAnAlarmWithAKeyOfItsOwn) {
+  VectorBatch batch = batch_with_alarm("a\r\n\"b\"");
+  batch.alarms.push_back(batch.alarms.front());
+  batch.alarms.back().end = {12, 2'000'000'000};
+  batch.alarms.back().state = Alarm::State::passed;
+  OutputMessages messages;
+  make_webhook_destination({})->encode("s", batch, {}, messages);
+  using testing::FieldsAre;
+  const auto names_the_tag = testing::HasSubstr(R"("tag":"a\r\n\"b\"")");
+  EXPECT_THAT(messages, testing::ElementsAre(FieldsAre(11, names_the_tag, R"("s/7/11/active")"),
+                                             FieldsAre(12, names_the_tag, R"("s/7/11/passed")")));
+}
+
 // It takes `room` lines, one at a time, and then rejects the next.
 struct FillingPeer : Destination {
   std::size_t room = 0;
   OutputMessages taken;
+  std::atomic<int> hang_ups = 0;
 
   void encode(const std::string& stream, const VectorBatch& batch, TimeRun run,
               OutputMessages& lines) const override {
@@ -94,7 +111,7 @@ struct FillingPeer : Destination {
     taken.push_back(messages.front());
     return {.done = 1};
   }
-  void hang_up() override {}
+  void hang_up() override { ++hang_ups; }
 };
 
 DeliveryReport resume_delivery(const DeliveryReport& last, FillingPeer& peer, bool gives_up = false) {
@@ -141,6 +158,21 @@ TEST(Delivery, CountsAGapAsLostUnlessItLiesBeforeTheOutputsStart) {
     EXPECT_EQ(position.row, 15);
     EXPECT_EQ(position.lost_rows, seeks_oldest ? 2 : 12);
   }
+}
+
+TEST(DeliveryThread, ClosesAConnectionOnWhichItsDeliveriesSendNothing) {
+  auto owned = std::make_unique<FillingPeer>();
+  const FillingPeer& peer = *owned;
+  std::promise<void> closed;
+  const std::future<void> has_closed = closed.get_future();
+  // Each report starts the next delivery, so the thread never waits.
+  std::optional<DeliveryThread> thread;
+  const auto go_on = [&](const DeliveryReport& /*report*/) {
+    peer.hang_ups > 0 ? closed.set_value() : thread->start({"s"});
+  };
+  thread.emplace(std::move(owned), DeliveryThread::Handlers{go_on, [] {}}, 10ms);
+  thread->start({"s"});
+  EXPECT_EQ(has_closed.wait_for(1min), std::future_status::ready);
 }
 
 TEST(BackOff, DoublesUpToItsLimitAndHeedsThePeerWithinReason) {
