@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 import sklearn  # noqa: F401  Loads the OpenMP library that is limited below.
 import threadpoolctl
@@ -21,6 +23,13 @@ def serve(tmp_path):
     yield start
     for daemon in daemons:
         daemon.stop()
+
+
+@pytest.fixture
+def running():
+    """Stops the peers that it is given, at the end."""
+    with contextlib.ExitStack() as stack:
+        yield lambda peer: stack.callback(peer.stop) and peer
 
 
 @pytest.fixture

@@ -85,7 +85,8 @@ class Listener:
 class WebServer:
     """`answer` gets a request's body, and gives a status, headers and a body. With None it never answers."""
 
-    def __init__(self, answer=lambda body: (204, {}, ""), certificate=None):
+    def __init__(self, answer=lambda body: (204, {}, ""), certificate=None, client_authority=None):
+        self.client_authority = client_authority
         self.port, self.answer, self.certificate, self.requests = free_port(), answer, certificate, []
         self.url, self.server = f"{'https' if certificate else 'http'}://127.0.0.1:{self.port}", None
 
@@ -114,6 +115,9 @@ class WebServer:
         if self.certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(self.certificate)
+            if self.client_authority:
+                context.verify_mode = ssl.CERT_REQUIRED
+                context.load_verify_locations(self.client_authority.path)
             self.server.socket = context.wrap_socket(self.server.socket, True, do_handshake_on_connect=False)
         threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
         return self

@@ -1,9 +1,8 @@
-import contextlib
-import json
 import re
 import signal
 import socket
 import subprocess
+import tarfile
 import time
 
 import numpy as np
@@ -11,59 +10,13 @@ import pandas as pd
 import pytest
 
 from certificates import Authority
-from harness import Daemon, eventually, free_port, plant, run, vectors_of
+from harness import ROOT, Daemon, eventually, free_port, plant, run, vectors_of
 from mqtt_peers import Broker
 from output_peers import InfluxDb, Listener, WebServer
+from output_steps import START_NS, fails_with, influx, mqtt, outputs, reaches, send, state
 from stored_state import LoneNats
-from wire import Gateway, names
 
 SMALL = "defaults: {window: 50, components: 2}\n"
-ROWS, START_NS = plant(400, 4), 1_767_225_600 * 10**9
-ODD_NAME = 'Flow, "a"=b +/#\n°C\\'
-FAULTY = plant(3000, 8)
-FAULTY[2000:2100, 3] += 10 * FAULTY[:, 3].std()
-
-
-@pytest.fixture
-def running():
-    """Stops the peers that it is given, at the end."""
-    with contextlib.ExitStack() as stack:
-        yield lambda peer: stack.callback(peer.stop) and peer
-
-
-def outputs(**by_name):
-    return f"outputs: {json.dumps(by_name, default=str)}\n"
-
-
-def influx(server, **more):
-    return {"type": "influx", "url": server.url, "database": "plant", **more}
-
-
-def mqtt(port, **more):
-    return {"type": "mqtt", "broker": f"127.0.0.1:{port}", **more}
-
-
-def send(daemon, first, end, stream="s", values=ROWS, tags=None, time_ns=None):
-    time_ns = [START_NS + row * 10**9 for row in range(first, end)] if time_ns is None else time_ns
-    gateway = Gateway(daemon, stream, tags or names(values.shape[1]), run=first + 1)
-    gateway.rows(values[first:end], time_ns).acknowledged().close()
-    eventually(lambda: daemon.status(stream)["rows_published"] == end)
-
-
-def send_fault(daemon):
-    send(daemon, 0, 3000, values=FAULTY, tags=[*names(3), ODD_NAME, *names(8)[4:]])
-
-
-def state(daemon, output="out", stream="s"):
-    return (daemon.status(stream) or {"outputs": {}})["outputs"].get(output, {})
-
-
-def reaches(daemon, row, *where, key="row"):
-    eventually(lambda: state(daemon, *where).get(key) == row)
-
-
-def fails_with(daemon, words, *where):
-    eventually(lambda: state(daemon, *where).get("failing") and words in state(daemon, *where)["last_error"])
 
 
 def rows_in(bodies):
@@ -73,7 +26,7 @@ def rows_in(bodies):
 def test_mosquitto_gets_every_vector_though_it_was_down_and_the_daemon_was_killed(serve, broker, running):
     listener, daemon = running(Listener(broker)), serve(SMALL + outputs(out=mqtt(broker.port)))
     send(daemon, 0, 100)
-    listener.rows("mife/s/vectors", 100)
+    reaches(daemon, 100)
     broker.stop()
     send(daemon, 100, 300)
     eventually(lambda: "is 200 rows" in daemon.findings("s").get("output_failing", "") and state(daemon)["lag_s"] > 0)
@@ -175,53 +128,6 @@ def test_messages_too_large_for_the_broker_are_given_up_and_counted(serve, runni
     assert state(daemon)["rejected"] == 4 and "too large" in daemon.findings("s")["output_rejected"]
 
 
-def test_each_output_gets_the_alarm_with_its_tags_name_as_text(serve, broker, running, tmp_path):
-    authority, server, listener = Authority(tmp_path, "ca"), running(InfluxDb(tmp_path)), running(Listener(broker))
-    server.query("CREATE DATABASE plant")
-    hook = running(WebServer(certificate=authority.issue("hook")))
-    (tmp_path / "url").write_text(f"{hook.url}/secret/path?key=a%20b\n")
-    (tmp_path / "token").write_text("secret-token\n")
-    daemon = serve(outputs(
-        out={"type": "webhook", "url_file": tmp_path / "url", "token_file": tmp_path / "token",
-             "tls": {"ca": authority.path}},
-        broker=mqtt(broker.port, send=["scores", "alarms"], protocol="3.1.1"), history=influx(server)))
-    send_fault(daemon)
-    fails_with(daemon, "refused")
-    assert "secret" not in daemon.log() + daemon.get("/api/v1/streams")
-    daemon.restart(signal.SIGKILL)
-    hook.start()
-    for output in ("out", "broker", "history"):
-        reaches(daemon, 3000, output)
-
-    raised, ended = map(json.loads, hook.taken())
-    assert (raised["state"], ended["state"], raised["tags"][0]["tag"]) == ("active", "passed", ODD_NAME)
-    assert 2000 <= raised["id"] == ended["id"] < 2100
-    assert {(r.path, r.headers["Authorization"]) for r in hook.requests} == {("/secret/path?key=a%20b", "Bearer secret-token")}
-    assert len({request.headers["Idempotency-Key"] for request in hook.requests}) == 2
-
-    eventually(lambda: any(message["row"] == 2999 for message in listener.messages["mife/s/scores"][:]))
-    scores = {message["row"]: message for message in listener.messages["mife/s/scores"][:]}
-    assert listener.messages["mife/s/alarms"][0] == raised and listener.messages["mife/s/alarms"][-1] == ended
-    assert scores[2050]["score"] > 1 and (scores[2050]["alarm"], scores[2999]["alarm"]) == (1, 0)
-    assert not listener.messages["mife/s/vectors"]
-
-    alarm, = server.query("SELECT * FROM mife_alarms")
-    assert (alarm["tag"], alarm["text"]) == (ODD_NAME.replace("\n", "\\n"), ended["text"])
-    assert (alarm["time"], alarm["active"], alarm["end_row"]) == (START_NS + raised["id"] * 10**9, 0, ended["end_row"])
-    assert {point["row"]: point["score"] for point in server.query("SELECT row, score FROM mife WHERE score >= 0")} == {
-        row: message["score"] for row, message in scores.items()}
-
-
-def test_a_webhook_gives_up_only_on_an_alarm_that_is_itself_rejected(serve, running):
-    answers = [(401, {}, ""), (404, {}, ""), (503, {}, ""), (400, {}, ""), (400, {}, "")]
-    hook = running(WebServer(lambda body: answers.pop(0) if answers else (200, {}, "x" * 200_000))).start()
-    daemon = serve(outputs(out={"type": "webhook", "url": hook.url, "give_up_after": "0s"}))
-    send_fault(daemon)
-    reaches(daemon, 3000)
-    assert [json.loads(request.body)["state"] for request in hook.requests] == ["active"] * 5 + ["passed"]
-    assert (state(daemon)["rejected"], state(daemon)["sent"]) == (1, 1)
-
-
 def test_the_second_write_api_is_tried_again_as_late_as_asked_and_never_redirected(serve, running, tmp_path):
     elsewhere = running(WebServer()).start()
     answers = [(429, {"Retry-After": 1}, ""), (307, {"Location": elsewhere.url}, ""), (400, {}, "<html>")]
@@ -246,6 +152,21 @@ def test_a_server_with_another_certificate_gets_no_request(serve, running, tmp_p
     fails_with(daemon, "address mismatch")
     fails_with(daemon, "certificate is refused", "system")
     assert not server.requests
+
+
+def test_a_reload_takes_up_a_renewed_client_certificate(serve, running, tmp_path):
+    authority = Authority(tmp_path, "ca")
+    server = running(WebServer(certificate=authority.issue("server"), client_authority=authority)).start()
+    settings = SMALL + outputs(out=influx(server, tls={"ca": authority.path,
+                                                       "certificate": authority.issue("client", days=-1)}))
+    daemon = serve(settings)
+    send(daemon, 0, 100)
+    eventually(lambda: state(daemon)["failing"])
+    assert not server.requests
+    authority.issue("client")
+    daemon.reload(settings)
+    reaches(daemon, 100)
+    assert rows_in(server.taken()) == list(range(100))
 
 
 def test_peers_that_never_answer_delay_neither_others_nor_a_stop(serve, running):
@@ -305,14 +226,15 @@ def test_a_new_epoch_of_another_width_follows_the_old_one(serve, running):
 def test_rows_that_pass_keep_before_their_turn_are_counted_as_lost(serve, running):
     server, values = running(WebServer()), plant(12_000, 4)
     settings = "defaults: {window: 500, components: 2, keep: 64KiB, recent: 1KiB}\n"
-    daemon = serve(settings + outputs(out=influx(server)))
+    out = influx(server, send="vectors")
+    daemon = serve(settings + outputs(out=out))
     for first in range(0, 12_000, 3000):
         send(daemon, first, first + 3000, values=values)
         if first % 6000:
             daemon.restart()  # Which writes the log, so that it has several files.
     eventually(lambda: "output_lost" in daemon.findings("s"))
     server.start()
-    daemon.reload(settings + outputs(out=influx(server), new=influx(server, start="oldest", measurement="new")))
+    daemon.reload(settings + outputs(out=out, new={**out, "start": "oldest", "measurement": "new"}))
     reaches(daemon, 12_000)
     reaches(daemon, 12_000, "new")
     daemon.restart()
@@ -330,6 +252,17 @@ def test_damaged_positions_cost_repeats_and_no_rows(serve, running):
     daemon.restart(between=lambda: file.write_bytes(file.read_bytes()[:-1]))
     eventually(lambda: rows_in(server.taken()) == [*range(100)] * 2)
     assert "positions are damaged" in daemon.findings("s")["damage"]
+
+
+def test_an_output_sends_what_the_first_release_has_stored(serve, running, tmp_path):
+    with tarfile.open(ROOT / "tests/fixtures/state-v1.tar.xz") as archive:
+        archive.extractall(tmp_path / "daemon0")
+    server = running(WebServer()).start()
+    daemon = serve((tmp_path / "daemon0/settings.yaml").read_text()
+                   + outputs(out=influx(server, streams="readings", start="oldest")))
+    rows = daemon.status("readings")["rows_published"]
+    eventually(lambda: state(daemon, "out", "readings")["row"] >= rows)
+    assert rows > 0 and rows_in(server.taken())[:rows] == list(range(rows))
 
 
 @pytest.mark.cluster
