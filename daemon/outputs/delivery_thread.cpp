@@ -4,7 +4,8 @@
 
 namespace mife {
 
-DeliveryThread::DeliveryThread(std::unique_ptr<Destination> destination, Handlers handlers, Clock::duration longest_idle)
+DeliveryThread::DeliveryThread(std::unique_ptr<Destination> destination, Handlers handlers,
+                               Clock::duration longest_idle)
     : destination_(std::move(destination)),
       handlers_(std::move(handlers)),
       longest_idle_(longest_idle),

@@ -21,7 +21,8 @@ MODEL = "defaults: {components: 8}\n"
 
 
 def await_delivery(daemon: Any, row: int, pause_s: float) -> None:
-    while daemon.status("s")["outputs"]["out"]["row"] < row:
+    while (output := daemon.status("s")["outputs"]["out"])["row"] < row:
+        assert not output["failing"], output["last_error"]
         time.sleep(pause_s)
 
 
@@ -64,8 +65,8 @@ def main() -> None:
         hook, daemon = running(WebServer().start()), running(Daemon(folder / "daemon", MODEL))
         server.query("CREATE DATABASE plant")
         gateway = Gateway(daemon, "s", names(TAGS))
-        for output in ({"type": "mqtt", "broker": f"127.0.0.1:{broker.port}"},
-                       {"type": "influx", "url": server.url, "database": "plant"},
+        for output in ({"type": "mqtt", "broker": f"127.0.0.1:{broker.port}", "send": "vectors"},
+                       {"type": "influx", "url": server.url, "database": "plant", "send": "vectors"},
                        {"type": "webhook", "url": hook.url}):
             print(f"{output['type']}: {time_output(daemon, gateway, output)}", flush=True)
 

@@ -37,7 +37,8 @@ def test_each_output_gets_the_alarm_with_its_tags_name_as_text(serve, broker, ru
     raised, ended = map(json.loads, hook.taken())
     assert (raised["state"], ended["state"], raised["tags"][0]["tag"]) == ("active", "passed", ODD_NAME)
     assert 2000 <= raised["id"] == ended["id"] < 2100
-    assert {(r.path, r.headers["Authorization"]) for r in hook.requests} == {("/secret/path?key=a%20b", "Bearer secret-token")}
+    assert {(r.path, r.headers["Authorization"]) for r in hook.requests} == {
+        ("/secret/path?key=a%20b", "Bearer secret-token")}
     assert len({request.headers["Idempotency-Key"] for request in hook.requests}) == 2
 
     eventually(lambda: any(message["row"] == 2999 for message in listener.messages["mife/s/scores"][:]))

@@ -31,7 +31,8 @@ def test_mosquitto_gets_every_vector_though_it_was_down_and_the_daemon_was_kille
     send(daemon, 100, 300)
     eventually(lambda: "is 200 rows" in daemon.findings("s").get("output_failing", "") and state(daemon)["lag_s"] > 0)
     assert 'mife_output_lag_rows{stream="s",output="out"} 200\n' in daemon.get("/metrics")
-    assert re.search(rf"out +s +failing +\d+ +200 .*127.0.0.1:{broker.port}", run("status", "--from", daemon.http).stdout)
+    printed = run("status", "--from", daemon.http).stdout
+    assert re.search(rf"out +s +failing +\d+ +200 .*127.0.0.1:{broker.port}", printed)
     assert daemon.get("/healthz") == "ok\n"
     daemon.restart(signal.SIGKILL)
     send(daemon, 300, 400)
@@ -173,10 +174,12 @@ def test_peers_that_never_answer_delay_neither_others_nor_a_stop(serve, running)
     server = running(WebServer()).start()
     with socket.create_server(("127.0.0.1", 0)) as silent:
         port = silent.getsockname()[1]
-        kinds = {"mqtt": mqtt(port), "mqtts": mqtt(port, tls=True), "http": influx(server, url=f"http://127.0.0.1:{port}"),
+        kinds = {"mqtt": mqtt(port), "mqtts": mqtt(port, tls=True),
+                 "http": influx(server, url=f"http://127.0.0.1:{port}"),
                  "https": influx(server, url=f"https://127.0.0.1:{port}")}
         daemon = serve(SMALL + outputs(out=influx(server), **{
-            f"{name}{timeout}": {**kind, "timeout": timeout} for name, kind in kinds.items() for timeout in ("200ms", "1h")}))
+            f"{name}{timeout}": {**kind, "timeout": timeout}
+            for name, kind in kinds.items() for timeout in ("200ms", "1h")}))
         send(daemon, 0, 400)
         reaches(daemon, 400)
         for name in kinds:
@@ -191,7 +194,8 @@ def test_a_reload_adds_changes_and_removes_outputs(serve, running):
     first, second, all_rows = (running(WebServer()).start() for _ in range(3))
     daemon = serve(SMALL)
     send(daemon, 0, 100)
-    daemon.reload(SMALL + outputs(out=influx(first), old=influx(all_rows, start="oldest"), none=influx(first, streams="t*")))
+    daemon.reload(SMALL + outputs(out=influx(first), old=influx(all_rows, start="oldest"),
+                                  none=influx(first, streams="t*")))
     send(daemon, 100, 200)
     reaches(daemon, 200)
     reaches(daemon, 200, "old")

@@ -85,7 +85,8 @@ TEST(Outputs, FollowAStreamThatGoesAndComesBackBetweenTwoTicks) {
   EXPECT_TRUE(reaches(60));
   Registry& registry = daemon.registry();
   registry.drop("s");
-  registry.adopt("s", recover(registry.store()->open("s", {1U << 20U, std::chrono::hours(1)}), serial, false), false);
+  registry.adopt("s", recover(registry.store()->open("s", {1U << 20U, std::chrono::hours(1)}), serial, false),
+                 false);
   write_plant_rows(daemon, 40);
   EXPECT_TRUE(reaches(100));
   outputs.stop_all();
