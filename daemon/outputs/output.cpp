@@ -92,16 +92,18 @@ void Output::try_lane(const std::shared_ptr<Lane>& lane) {
   constexpr std::chrono::seconds turn(1);  // Or one stream's backlog would keep the others' alarms waiting.
   const OutputStatus* status = status_of(*lane);
   if (status == nullptr || !lane->back_off.is_over(Clock::now())) return;
-  if (!lane->cursor || lane->cursor->row() != status->position.row) {
-    lane->cursor.emplace(lane->feed, status->position.row, Cursor::Reader::daemon,
-                         [this, stream = lane->stream] { queue(stream); });
+  std::optional<Cursor>& cursor = lane->cursor;
+  if (!cursor || cursor->row() != status->position.row) {
+    cursor.emplace(lane->feed, status->position.row, Cursor::Reader::daemon,
+                   [this, stream = lane->stream] { queue(stream); });
   }
-  std::vector<Chunk> chunks = lane->cursor->next();
+  std::vector<Chunk> chunks = cursor->next();
   if (chunks.empty()) return;
-  const bool gives_up =
-      lane->rejected_since && Clock::now() - *lane->rejected_since >= settings_.give_up_after;
+  const Clock::time_point now = Clock::now();
+  const std::optional<Clock::time_point> rejected_since = lane->rejected_since;
+  const bool gives_up = rejected_since && now - *rejected_since >= settings_.give_up_after;
   thread_->start(
-      {lane->stream, std::move(chunks), status->position, lane->done_in_row, gives_up, Clock::now() + turn});
+      {lane->stream, std::move(chunks), status->position, lane->done_in_row, gives_up, now + turn});
   delivering_ = lane;
   is_busy_ = true;
 }

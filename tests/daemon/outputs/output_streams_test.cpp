@@ -72,8 +72,9 @@ TEST(Outputs, FollowAStreamThatGoesAndComesBackBetweenTwoTicks) {
   SimulatedDisk disk;
   SimulatedDaemon daemon(disk, settings_with_output());
   PostedTasks network;
-  Outputs outputs(daemon.registry(), {[&](Task task) { network.post(std::move(task)); }, [](auto...) {},
-                                      [](const OutputSettings&) { return std::make_unique<WillingPeer>(); }});
+  Outputs outputs(daemon.registry(),
+                  {[&](Task task) { network.post(std::move(task)); }, [](const auto&...) {},
+                   [](const OutputSettings&) { return std::make_unique<WillingPeer>(); }});
   outputs.follow();
   const auto reaches = [&](std::uint64_t row) {
     return network.run_until([&] {
