@@ -117,7 +117,8 @@ def test_a_brokers_refusals_over_tls_lose_nothing_and_hold_up_no_other_stream(se
     assert state(daemon)["row"] == 0
     rules.write_text("topic read #\nuser mife\ntopic write plant/#\n")
     broker.process.send_signal(signal.SIGHUP)
-    assert [message["row"] for message in listener.rows("plant/s/z", 100)] == list(range(100))
+    # The new rules may let a message pass that was sent behind a refused one.
+    assert sorted(message["row"] for message in listener.rows("plant/s/z", 100)) == list(range(100))
 
 
 @pytest.mark.parametrize("limit", ["message_size_limit", "max_packet_size"])
