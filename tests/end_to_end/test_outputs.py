@@ -17,6 +17,7 @@ from output_steps import START_NS, fails_with, influx, mqtt, outputs, reaches, s
 from stored_state import LoneNats
 
 SMALL = "defaults: {window: 50, components: 2}\n"
+TINY = "defaults: {window: 4, components: 2}\n"
 
 
 def rows_in(bodies):
@@ -124,10 +125,20 @@ def test_a_brokers_refusals_over_tls_lose_nothing_and_hold_up_no_other_stream(se
 @pytest.mark.parametrize("limit", ["message_size_limit", "max_packet_size"])
 def test_messages_too_large_for_the_broker_are_given_up_and_counted(serve, running, tmp_path, limit):
     broker = running(Broker(tmp_path, f"{limit} 100"))
-    daemon = serve("defaults: {window: 4, components: 2}\n" + outputs(out=mqtt(broker.port, give_up_after="0s")))
+    daemon = serve(TINY + outputs(out=mqtt(broker.port, send="vectors", give_up_after="0s")))
     send(daemon, 0, 4)
     reaches(daemon, 4)
     assert state(daemon)["rejected"] == 4 and "too large" in daemon.findings("s")["output_rejected"]
+
+
+def test_a_message_of_any_size_near_the_brokers_limit_is_sent_or_given_up(serve, running, tmp_path):
+    broker = running(Broker(tmp_path, "max_packet_size 200"))
+    topics = ["t" * length for length in range(1, 65)]
+    daemon = serve(TINY + outputs(**{
+        f"o{len(topic)}": mqtt(broker.port, topic=topic, send="vectors", give_up_after="0s") for topic in topics}))
+    send(daemon, 0, 4)
+    eventually(lambda: all(output["row"] == 4 for output in daemon.status("s")["outputs"].values()))
+    assert state(daemon, "o1")["sent"] > 0 and state(daemon, "o64")["rejected"] > 0
 
 
 def test_the_second_write_api_is_tried_again_as_late_as_asked_and_never_redirected(serve, running, tmp_path):

@@ -53,8 +53,11 @@ void MqttPublisher::set_callbacks() {
       client_.get(), !output_.tls ? nullptr : +[](mosquitto*, void* owner, int level, const char* text) {
         if (level == MOSQ_LOG_ERR) static_cast<MqttPublisher*>(owner)->fail(text);
       });
-  mosquitto_connect_callback_set(client_.get(), [](mosquitto*, void* owner, int reason) {
-    static_cast<MqttPublisher*>(owner)->take_connack(reason);
+  mosquitto_connect_v5_callback_set(client_.get(), [](mosquitto*, void* owner, int reason, int /*flags*/,
+                                                      const mosquitto_property* properties) {
+    auto& self = *static_cast<MqttPublisher*>(owner);
+    mosquitto_property_read_int32(properties, MQTT_PROP_MAXIMUM_PACKET_SIZE, &self.most_packet_bytes_, false);
+    self.take_connack(reason);
   });
   mosquitto_publish_v5_callback_set(
       client_.get(), [](mosquitto*, void* owner, int id, int reason, const mosquitto_property*) {
@@ -119,15 +122,15 @@ void MqttPublisher::connect(const std::stop_token& stop) {
 // Returns whether later messages may follow.
 bool MqttPublisher::launch(const OutputMessage& message) {
   constexpr int qos = 1;
+  constexpr std::size_t most_header_bytes = 10;
   if (!flights_.empty() && flights_.back().reason >= MQTT_RC_UNSPECIFIED) return false;
   Flight flight;
-  const int outcome =
-      mosquitto_publish(client_.get(), &flight.id, message.key.c_str(), static_cast<int>(message.body.size()),
-                        message.body.data(), qos, false);
-  if (outcome == MOSQ_ERR_OVERSIZE_PACKET) {
+  // The library's own check lets a packet pass that is just over the limit, and version 2.0.11 then aborts.
+  if (most_header_bytes + message.key.size() + message.body.size() > most_packet_bytes_) {
     flight.reason = MQTT_RC_PACKET_TOO_LARGE;
   } else {
-    check(outcome);
+    check(mosquitto_publish(client_.get(), &flight.id, message.key.c_str(),
+                            static_cast<int>(message.body.size()), message.body.data(), qos, false));
   }
   flights_.push_back(flight);
   return problem_.empty();

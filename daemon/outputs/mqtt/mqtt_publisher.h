@@ -40,6 +40,7 @@ class MqttPublisher : public std::enable_shared_from_this<MqttPublisher> {
   std::deque<Flight> flights_;  // In the order of their messages.
   Clock::time_point heard_;
   std::string problem_;
+  std::uint32_t most_packet_bytes_ = UINT32_MAX;  // That the broker takes.
   bool is_accepted_ = false;
   bool has_timed_out_ = false;
   Mosquitto client_;
