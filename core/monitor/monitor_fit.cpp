@@ -69,10 +69,10 @@ std::optional<MonitorModel> fit_monitor(History& history, const Partnering& part
     folded.assign_folds(history);
     regressions = fit_regressions(folded, partnering, parallel);
   }
-  // A brief stop is in one fold even so. Many such parts are a state in which the plant is noisier.
+  // A stop within one stretch is unseen even so.
   if (!unforeseen.empty()) {
     const auto rare = unforeseen_parts(folded, regressions, 12);
-    for (auto* part : rare) part->is_sampled = rare.size() > folded.parts.size() / 8;
+    for (auto* part : rare) part->is_sampled = rare.back()->entry > rare.front()->entry + 1;
   }
 
   Calibrated fitted = calibrate(folded, std::move(regressions), history.rows(), is_vouched, parallel);

@@ -3,7 +3,7 @@
 import signal
 import struct
 
-from harness import eventually, plant
+from harness import eventually, free_port, plant
 from wire import Gateway, generated, names
 
 state_pb = generated("mife/state")
@@ -25,7 +25,8 @@ def payloads_in(log):
 
 def stored_in(daemon):
     for stream in (daemon.state / "streams").iterdir():
-        for name, kind in (("definition", state_pb.Definition), ("checkpoint", state_pb.Checkpoint)):
+        for name, kind in (("definition", state_pb.Definition), ("checkpoint", state_pb.Checkpoint),
+                           ("outputs", state_pb.OutputPositions)):
             if (stream / name).exists():
                 yield kind.FromString((stream / name).read_bytes()[16:-4])
         for name, kind in (("journal", state_pb.JournalEntry), ("late", state_pb.LateReadings)):
@@ -63,7 +64,9 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
     gateway.rows(upset[1300:1510]).acknowledged().close()
     daemon.model("accept", "mife")
     Gateway(daemon, "mife", names(6), run=9).rows(ROWS[:300]).acknowledged().close()
-    daemon.reload(DEFAULTS % 150 + STREAMS % f", rates: {{model: {tmp_path}/model}}")
+    daemon.reload(DEFAULTS % 150 + STREAMS % f", rates: {{model: {tmp_path}/model}}"
+                  + f"outputs: {{hook: {{type: webhook, url: 'http://127.0.0.1:{free_port()}', streams: mi}}}}")
+    eventually(lambda: daemon.status("mi")["outputs"]["hook"]["stored_row"])
     daemon.restart(signal.SIGKILL, between=lambda: stored.extend(stored_in(daemon)))
     # The tick of the restart is on disk before this is.
     Gateway(daemon, "readings", names(6), run=8).readings(readings[-1:]).acknowledged().close()

@@ -17,7 +17,7 @@ import time
 import numpy as np
 import pytest
 
-from harness import ANY, BUILD, MIFE, ROOT, Daemon, eventually, run, table_of, vectors_of
+from harness import ANY, MIFE, ROOT, Daemon, eventually, run, table_of, vectors_of
 from stored_state import LoneNats, Senders, answers_of
 from wire import Gateway, generated, names, pb
 
