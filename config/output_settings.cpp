@@ -190,7 +190,6 @@ std::string OutputSettings::topic_of(std::string_view stream, std::string_view k
 }
 
 void read_outputs(const Entry& section, Settings& settings) {
-  constexpr std::size_t max_outputs = 64;  // Each has a thread.
   for (const Entry& entry : section.entries()) {
     if (!is_stream_name(entry.key()))
       entry.fail(fmt::format("an output's name must be {}", stream_name_rule));

@@ -11,6 +11,8 @@
 
 namespace mife {
 
+inline constexpr std::size_t max_outputs = 64;  // Each has a thread.
+
 struct OutputSettings {
   enum class Type : std::uint8_t { mqtt, influx, webhook };
   enum class Start : std::uint8_t { now, oldest };

@@ -8,10 +8,11 @@ namespace mife {
 
 namespace {
 
-// Whether the errors are about usual once a fault of this size is taken off the suspect.
-bool explains_all(const MonitorModel& model, std::span<const float> errors, std::size_t suspect,
-                  float fault) {
-  constexpr float slope_doubt = 0.5;
+// Whether the errors are about usual once the suspect's own, and what follows from it, are taken off.
+bool explains_all(const MonitorModel& model, std::span<const float> errors, std::size_t suspect) {
+  const float fault = errors[suspect] / std::max(model.scales(Scale::static_gain, suspect), 1e-12F);
+  // Its effect may be this much of what the slopes say, or less where the errors are little trusted.
+  constexpr float most_effect = 1.5;
   float all = 0;
   float left = 0;
   for (std::size_t tag = 0; tag < model.tags(); ++tag) {
@@ -20,8 +21,8 @@ bool explains_all(const MonitorModel& model, std::span<const float> errors, std:
     const float slope = tag == suspect                       ? 1
                         : place < regression.partners.size() ? -regression.slope(place)
                                                              : 0;
-    const float effect = fault * slope * model.scales(Scale::static_gain, tag);
-    const float rest = std::max(0.0F, std::abs(errors[tag] - effect) - (slope_doubt * std::abs(effect)));
+    const float effect = most_effect * fault * slope * model.scales(Scale::static_gain, tag);
+    const float rest = errors[tag] - std::clamp(errors[tag], std::min(effect, 0.0F), std::max(effect, 0.0F));
     all += errors[tag] * errors[tag];
     left += rest * rest;
   }
@@ -59,7 +60,7 @@ Blame Blame::of(const MonitorModel& model, const Scorer& scorer, const Block& bl
   blame.tag = std::ranges::max_element(blame.shares) - blame.shares.begin();
   const float total = std::reduce(blame.shares.begin(), blame.shares.end(), 1e-30F);
   for (float& share : blame.shares) share /= total;
-  blame.is_one_sensor = explains_all(model, errors, blame.tag, explained[blame.tag] / squares[blame.tag]);
+  blame.is_one_sensor = explains_all(model, errors, blame.tag);
   return blame;
 }
 

@@ -53,9 +53,12 @@ void BlockMaker::hold_gaps(std::size_t tag, const TagSpan& span, Block& block) {
     // A transmitter often gives a wild value as it dies.
     const float last = *(series + row - 1);
     if (is_missing) series[row] = std::min(std::max(last, span.bends[0]), span.bends[3]);
-    const float apart =
-        std::sqrt(newer) + std::max(static_cast<float>(span.step), least_step) + std::abs(last - series[row]);
-    const float now = is_missing ? std::min(apart * apart, most_doubt) : 0;
+    const float moved =
+        std::abs(last - series[row]) + (newer == 0 ? std::abs(last - *(series + row - 2)) : 0);
+    const float apart = std::sqrt(newer) + std::max({static_cast<float>(span.step), moved, least_step});
+    // What a value is off by in a long gap adds up in the smoothed views, so its doubt goes on growing.
+    const float grown = std::min(1.25F * newer, 100 * most_doubt);
+    const float now = is_missing ? std::max(std::min(apart * apart, most_doubt), grown) : 0;
     block.doubt(tag, row) = is_missing ? -std::max(now, older) : std::max(newer, older);
     older = std::exchange(newer, now);
   }

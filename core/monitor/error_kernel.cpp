@@ -54,8 +54,7 @@ void errors_of(const Block& block, std::size_t tag, const Regression& regression
   }
 }
 
-// Each doubt adds to the errors' variance of 1 by the square of its reach. What it is off by lasts, and would
-// add up in the smoothed views, so the errors are divided by that variance and not by its root.
+// Each doubt adds to the errors' variance of 1 by the square of its reach.
 void trust_of(const Block& block, std::size_t tag, const Regression& regression, const TagErrors& errors,
               float static_gain, const float* reach, float* trust) {
   // A curve is known only where there were many rows, and may be off by a share of the way beyond.
@@ -69,17 +68,18 @@ void trust_of(const Block& block, std::size_t tag, const Regression& regression,
     const Vector beyond =
         hn::Clamp(hn::Sub(out, hn::Set(floats, known)), hn::Zero(floats), hn::Set(floats, furthest));
     const Vector off = hn::Mul(beyond, hn::Set(floats, share * static_gain));
-    Vector trusted = hn::Div(one, hn::Sqrt(hn::MulAdd(off, off, one)));
+    Vector variance = hn::MulAdd(off, off, one);
+    Vector own = hn::Zero(floats);
     if (block.has_doubt()) {
-      const Vector own = hn::Load(floats, block.doubt.row(tag).data() + row);
-      Vector variance = add_term(one, reach[Regression::most_partners], hn::Abs(own));
+      own = hn::Load(floats, block.doubt.row(tag).data() + row);
+      variance = add_term(variance, reach[Regression::most_partners], hn::Abs(own));
       for (std::size_t place = 0; place < regression.partners.size(); ++place) {
         const float* const doubt = block.doubt.row(regression.partners[place]).data() + row;
         variance = add_term(variance, reach[place], hn::Abs(hn::Load(floats, doubt)));
       }
-      trusted = hn::IfThenZeroElse(hn::Lt(own, hn::Zero(floats)), hn::Div(trusted, variance));
     }
-    hn::StoreU(trusted, floats, trust + row);
+    hn::StoreU(hn::IfThenZeroElse(hn::Lt(own, hn::Zero(floats)), hn::Div(one, hn::Sqrt(variance))), floats,
+               trust + row);
   }
 }
 

@@ -71,7 +71,7 @@ std::optional<MonitorModel> fit_monitor(History& history, const Partnering& part
   }
   // A stop within one stretch is unseen even so.
   if (!unforeseen.empty()) {
-    const auto rare = unforeseen_parts(folded, regressions, 12);
+    const auto rare = unforeseen_parts(folded, regressions, 16);
     for (auto* part : rare) part->is_sampled = rare.back()->entry > rare.front()->entry + 1;
   }
 

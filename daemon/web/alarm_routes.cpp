@@ -4,15 +4,6 @@
 #include "daemon/web/stream_routes.h"
 
 namespace mife {
-namespace {
-
-Json listed(const Alarm& alarm) {
-  Json json = Json::parse(alarm_json(alarm, ""));
-  json["summary"] = summary_of(alarm);
-  return json;
-}
-
-}  // namespace
 
 void get_alarms(const StreamCall& call) {
   const auto since_ns =
@@ -22,7 +13,8 @@ void get_alarms(const StreamCall& call) {
     Json alarms = Json::array();
     for (const Alarm& alarm : state.pipeline.monitor().record().alarms()) {
       const bool is_earlier = since_ns > 0 && alarm.end && alarm.end->time_ns < since_ns;
-      if (!is_earlier && alarm.published_row() >= from_row) alarms.push_back(listed(alarm));
+      if (!is_earlier && alarm.published_row() >= from_row)
+        alarms.push_back(Json::parse(alarm_json(alarm, "")));
     }
     return HttpReply::json(text_of({{"next_row", state.pipeline.windows().rows_out()}, {"alarms", alarms}}));
   });
@@ -35,8 +27,8 @@ void post_normal(const StreamCall& call) {
     if (const std::string& refusal = state.pipeline.refusal(); !refusal.empty())
       return HttpReply{409, refusal + "\n"};
     const std::vector<Alarm>& alarms = state.pipeline.monitor().record().alarms();
-    return HttpReply::json(
-        text_of(listed(*std::ranges::find(alarms, id, [](const Alarm& alarm) { return alarm.start.row; }))));
+    const auto marked = std::ranges::find(alarms, id, [](const Alarm& alarm) { return alarm.start.row; });
+    return HttpReply::json(alarm_json(*marked, ""));
   });
   call.stream.submit(std::move(submitted));
 }

@@ -87,6 +87,7 @@ void run(std::span<const std::string> arguments) {
         option.set(job.settings, text.substr(option.key.size() + 1));
     }
   }
+  job.settings.alarms.is_on = std::ranges::count(arguments, "alarms=false") == 0;
   const std::map<std::string, void (*)(const Job&)> works{{"window", learn_and_project},
                                                           {"recompute", recompute},
                                                           {"mi", all_pairs_mi},

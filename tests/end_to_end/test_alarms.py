@@ -100,13 +100,52 @@ def test_gaps_constants_switches_counters_and_a_stray_code_raise_nothing_and_hid
     rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3] = 7, rows[:, 1] > 0, np.arange(6000), np.nan
     rows[np.arange(6000) % 50 > 0, 4] = np.nan
     rows[:, 5:][random.random((6000, 7)) < 0.05] = np.nan
-    rows[2000:3000, 6] = rows[3300:3400] = np.nan
+    rows[2000:3000, 6] = rows[3300:3400, 1:] = np.nan
     rows[100, 7] = -9999
     rows[4000:4200, 7] += 12
     rows[5000:5200, 0] = 8
     alarms = alarms_in(save(tmp_path / "t.csv", rows))
     assert spans(alarms) == [(4000, 4200), (5000, 5200)]
     assert [alarm["tags"][0]["tag"] for alarm in alarms] == ["x7", "x0"]
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("tags", [1, 3, 8, 52])
+def test_plain_noise_raises_hardly_an_alarm(tmp_path, tags):
+    assert sum(len(alarms_in(save(tmp_path / "t.csv", plant(10_000, tags, seed=seed)))) for seed in range(4)) <= 1 + 3 * (tags == 1)
+
+
+def test_a_transmitter_that_dies_with_a_wild_value_is_a_short_alarm_and_hides_no_later_fault(tmp_path):
+    rows = with_shift(plant(4000, 8, noise=0.05), 5, 3000, 3200, 1)
+    rows[2000, 3], rows[2001:, 3] = -500, np.nan
+    *dying, fault = alarms_in(save(tmp_path / "t.csv", rows))
+    assert spans(dying) in ([], [(2000, 2000)]) and spans([fault]) == [(3000, 3200)]
+
+
+@pytest.mark.parametrize("first, end", [(0, 300), (1100, 1400), (700, 740)])
+def test_a_stop_in_the_history_does_not_blind_the_monitor(tmp_path, first, end):
+    rows = with_shift(plant(2400, 8, noise=0.1) + 20, 4, 2200, 2300, 2)
+    rows[first:end] = np.random.default_rng(1).normal(0, 0.05, (end - first, 8))
+    run("reduce", save(tmp_path / "normal.csv", rows[:2000]), "--save-model", tmp_path / "m")
+    assert spans(alarms_in(save(tmp_path / "t.csv", rows[2000:]), "--model", tmp_path / "m")) == [(200, 300)]
+
+
+def test_a_plant_that_rested_at_first_is_watched_once_it_has_run_for_long(tmp_path):
+    rows = with_shift(plant(14_000, 6), 2, 13_000, 13_200, 3)
+    rows[:600] = np.random.default_rng(1).normal(-9, 0.01, (600, 6))
+    start, *_, fault = alarms_in(save(tmp_path / "t.csv", rows))
+    assert (start["id"], start["state"]) == (600, "became_normal") and spans([fault]) == [(13_000, 13_200)]
+
+
+def test_a_saved_monitor_is_not_replaced_by_one_of_a_few_rows(serve, tmp_path):
+    rows = with_shift(plant(3000, 6), 2, 2100, 2150)
+    run("reduce", save(tmp_path / "normal.csv", rows[:2000]), "--save-model", tmp_path / "m")
+    daemon = serve(f"defaults: {{model: {tmp_path}/m}}")
+    daemon.send(save(tmp_path / "t.csv", rows[2000:2300]), "s")
+    assert "more rows" in alarms_of(daemon, "--normal", 100, status=1).stderr
+    daemon.reload(f"defaults: {{model: {tmp_path}/m, alarms: {{ignore: x0}}}}")
+    daemon.send(save(tmp_path / "t.csv", rows[2300:]), "s")
+    assert daemon.status("s")["monitor"]["normal_rows"] == 2000 and spans(record_of(daemon)) == [(100, 150)]
 
 
 def test_a_saved_monitor_watches_from_the_first_row_and_finds_its_tags_by_name(tmp_path):
@@ -153,7 +192,7 @@ def test_scores_and_alarms_are_the_same_live_offline_and_after_kills(serve, tmp_
                         "--scores").stdout)
     columns = ["time", "score", "alarm"]
     pd.testing.assert_frame_equal(live[columns], scores_of(path, "--threads", 2)[columns], check_exact=True)
-    record = [{key: alarm[key] for key in alarm if key != "summary"} for alarm in record_of(daemon)]
+    record = record_of(daemon)
     assert record == alarms_in(path) and spans(record) == [(1500, 1700), (3000, 3300)]
     sent = [alarm for batch in Consumer(daemon, "s", from_row=0).read_to(4000).batches for alarm in batch.alarms]
     assert [(alarm.start.row, alarm.state) for alarm in sent] == [(1500, 0), (1500, 1), (3000, 0), (3000, 1)]
@@ -196,7 +235,8 @@ def test_what_an_operator_calls_normal_is_learned_and_other_faults_still_show(se
     daemon.restart(signal.SIGKILL)
     gateway.close()
     Gateway(daemon, "s", names(8)).rows(rows[3000 + marked_after:]).acknowledged().close()
-    marked, fault = record_of(daemon)
+    marked, *changeovers, fault = record_of(daemon)
+    assert all(alarm["end_row"] - alarm["id"] < 20 and alarm["id"] % 2000 == 1000 for alarm in changeovers)
     assert (marked["state"], marked["end_row"]) == ("marked_normal", 3000 + marked_after)
     assert spans([fault]) == [(8000, 8200)]
 
@@ -230,9 +270,9 @@ def test_the_settings_scale_the_score_leave_tags_out_and_turn_the_monitor_off(se
 
 
 def test_the_record_keeps_the_last_500_alarms(serve, tmp_path):
-    rows, daemon = plant(2000 + 520 * 40, 3, drivers=1), serve()
-    rows[2000:, 0] += 30 * (np.arange(520 * 40) % 40 < 3)
+    rows, daemon = plant(2000 + 520 * 63, 3, drivers=1), serve()
+    rows[2000:, 0] += 30 * (np.arange(520 * 63) % 63 < 3)
     Gateway(daemon, "s", names(3)).rows(rows).acknowledged().close()
-    assert [alarm["id"] for alarm in record_of(daemon)] == list(range(2000 + 20 * 40, len(rows), 40))
-    assert "no longer kept" in alarms_of(daemon, "--normal", 2800, status=1).stderr
+    assert [alarm["id"] for alarm in record_of(daemon)] == list(range(2000 + 20 * 63, len(rows), 63))
+    assert "no longer kept" in alarms_of(daemon, "--normal", 2000 + 20 * 63, status=1).stderr
     assert len(alarms_in(save(tmp_path / "t.csv", rows))) == 520

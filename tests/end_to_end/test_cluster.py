@@ -252,7 +252,9 @@ def test_a_stream_that_no_daemon_has_room_for_is_refused_and_harms_no_health(sit
 def test_checkpoints_and_batches_larger_than_a_nats_message_work_and_vectors_are_on_a_subject(site, tmp_path):
     site = site("max_payload: 32KB", "lease: 2s", "defaults: {components: 30}")
     a, b = site.join("a", "b")
-    table = save(tmp_path / "t.csv", plant(3000, 100))
+    rows = plant(3000, 100)
+    rows[1200:1300, :9] += 10  # The alarm takes room in its message.
+    table = save(tmp_path / "t.csv", rows)
     subscriber, early = Subscriber(site.nats.ports[0], "mife.vectors.u1=tags"), Consumer(b, "u1.tags")
     a.send(table, "u1.tags", "--batch", 3000)
     early.read_to(3000)

@@ -16,7 +16,7 @@ def test_the_example_settings_have_every_key_and_no_other(tmp_path):
         refusal = run("serve", "--config", tmp_path / "c.yaml", "--check", status=1).stderr
         return set(refusal.strip().split("The keys here are: ")[1].split(", "))
 
-    sections = {"listen": [()], "tls": [()], "tokens": [("a",)], "buffer": [()], "defaults": [()],
+    sections = {"listen": [()], "tls": [()], "tokens": [("a",)], "buffer": [()], "defaults": [(), ("alarms",)],
                 "mqtt": [("a",), ("a", "fields"), ("a", "tls")], "outputs": [("a",)], "cluster": [()]}
     example = re.sub(r"^( *)# (?=\w+:| )|  +#.*|^#.*", r"\1", EXAMPLE.read_text(), flags=re.M)
     stated = dict(re.findall(r"^(\w+):(.*(?:\n .*)*)", example, re.M))

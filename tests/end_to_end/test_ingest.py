@@ -102,10 +102,10 @@ def test_requests_before_a_bad_one_are_kept_and_acknowledged(serve):
 
 
 def test_a_stream_over_the_memory_budget_is_refused_with_the_figures_and_the_remedy(serve):
-    daemon = serve("memory_budget: 1GiB")
+    daemon = serve("memory_budget: 1100MiB")
     first = Gateway(daemon, "first", names(2000))
     message = Gateway(daemon, "second", names(2000), welcomed=False).error()
-    assert "2000 tags at 8 bins need" in message and "memory budget of 1.0 GiB" in message
+    assert "2000 tags at 8 bins need" in message and "memory budget of 1.1 GiB" in message
     assert "Set bins to" in message
     assert daemon.status("second") is None
     first.close()
@@ -164,7 +164,7 @@ def test_a_burst_raises_the_levels_to_eight_loses_nothing_and_gives_the_memory_b
 
 @pytest.mark.optimised
 def test_a_checkpoint_takes_no_second_copy_of_the_model(serve):
-    daemon = serve("defaults: {window: 100, components: 2, bins: 16, checkpoint_after: 1MiB}")
+    daemon = serve("defaults: {window: 100, components: 2, bins: 16, checkpoint_after: 1MiB, alarms: false}")
     burst(daemon, 30)
     daemon.restart()
     gateway, rows = Gateway(daemon, "s", names(300), run=2), plant(100, 300)

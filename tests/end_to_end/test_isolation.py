@@ -77,7 +77,7 @@ def test_a_journal_that_cannot_be_replayed_fails_its_stream_alone_and_is_left_as
     files = files_in(daemon.state / "streams/bad")
     daemon.start()
     assert Gateway(daemon, "good", TAGS).rows(ROWS[500:600]).acknowledged().welcome.last_sequence == 3
-    assert Consumer(daemon, "good", from_row=0).read_to(600).batches[:-1] == before["good"]
+    assert Consumer(daemon, "good", from_row=0).read_to(600).batches[:len(before["good"])] == before["good"]
     assert "failed" not in daemon.findings("good")
 
     assert daemon.status("bad")["state"] == "failed" and "--relearn" in daemon.findings("bad")["failed"]

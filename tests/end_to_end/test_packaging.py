@@ -63,4 +63,4 @@ def test_another_cmake_project_uses_the_core(tmp_path, way):
     shutil.copytree(ROOT / "tests/library_user", tmp_path / "user")
     call("cmake", "-S", tmp_path / "user", "-B", tmp_path / "build", "-G", "Ninja", setting)
     call("cmake", "--build", tmp_path / "build", "-j", len(os.sched_getaffinity(0)))
-    assert call(tmp_path / "build/user") == "500 vectors of 2\n" * 2
+    assert call(tmp_path / "build/user") == "1000 vectors of 2, and 488 scores\n"

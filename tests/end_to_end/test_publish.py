@@ -20,7 +20,7 @@ def test_each_consumer_has_its_own_position(serve):
     whole = before_any_data.read_to(1500).vectors()
     for consumer, start in ((only_new, 1000), (midway, 77), (ahead, 1234)):
         np.testing.assert_array_equal(consumer.read_to(1500).vectors(), whole[start:])
-    assert [batch.model for batch in before_any_data.batches] == [1, 1, 2]
+    assert [batch.model for batch in before_any_data.batches for _ in batch.time_ns] == [1] * 1000 + [2] * 500
 
 
 def test_a_stalled_consumer_slows_nobody_and_gets_a_gap(serve):

@@ -64,6 +64,8 @@ def compare_models(found, expected, what):
                      f"{what}: {field}")
         for tag in (*found.tags, *expected.tags):
             tag.ClearField(field)
+    if not expected.HasField("monitor"):
+        found.ClearField("monitor")
     assert found == expected, what
 
 

@@ -87,6 +87,7 @@ std::string alarm_json(const Alarm& alarm, std::string_view stream) {
             {"state", name_of(alarm.state)},
             {"kind", name_of(alarm.kind)},
             {"text", describe(alarm)},
+            {"summary", summary_of(alarm)},
             {"start", json_time(alarm.start.time_ns)},
             {"end", alarm.end ? json_time(alarm.end->time_ns) : Json()},
             {"end_row", alarm.end ? Json(alarm.end->row) : Json()},

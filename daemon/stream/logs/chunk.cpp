@@ -45,10 +45,21 @@ Chunk encode(const VectorBatch& batch, std::size_t first, std::size_t end) {
 std::vector<Chunk> chunks_of(const VectorBatch& batch, std::size_t max_bytes) {
   constexpr std::size_t header_bytes = 128;
   const std::size_t row_bytes = sizeof(std::int64_t) + ((batch.width + 3) * sizeof(float)) + 1;
-  const std::size_t rows_per_chunk = std::max<std::size_t>(1, (max_bytes - header_bytes) / row_bytes);
   std::vector<Chunk> chunks;
-  for (std::size_t first = 0; first < batch.size(); first += rows_per_chunk) {
-    chunks.push_back(encode(batch, first, std::min(batch.size(), first + rows_per_chunk)));
+  auto alarm = batch.alarms.begin();
+  for (std::size_t first = 0, end = 0; first < batch.size(); first = end) {
+    end = std::min(batch.size(), first + std::max<std::size_t>(1, (max_bytes - header_bytes) / row_bytes));
+    std::size_t bytes = header_bytes + ((end - first) * row_bytes);
+    // An alarm's traces take room too. If they do not fit, its row goes alone.
+    for (; alarm != batch.alarms.end() && alarm->published_row() < batch.first_row + end; ++alarm) {
+      v1::Alarm message;
+      encode(*alarm, message);
+      bytes += message.ByteSizeLong() + sizeof(std::uint64_t);
+      if (bytes <= max_bytes) continue;
+      end = std::max(first + 1, alarm->published_row() - batch.first_row);
+      if (alarm->published_row() >= batch.first_row + end) break;
+    }
+    chunks.push_back(encode(batch, first, end));
   }
   return chunks;
 }

@@ -1,4 +1,5 @@
 #include "daemon/base/limits.h"
+#include "config/output_settings.h"
 #include "core/monitor/alarm_record.h"
 
 #include <gtest/gtest.h>
@@ -52,6 +53,7 @@ TEST(Limits, TheDocumentStatesThoseOfTheCode) {
       {"stream's name", max_stream_name_bytes},
       {"a daemon", max_streams},
       {"a cluster", max_cluster_streams},
+      {"Outputs", max_outputs},
       {"Connections", max_sessions},
       {"handshake", greeting_patience.count()},
       {"first request", first_request_patience.count()},
