@@ -89,9 +89,9 @@ class Calibration {
     constexpr ViewFigures least_sizes{0.1, 0.1, 0.258, 0.258, 0.155, 0.126, 0.076};
     const std::size_t tags = model_.tags();
     std::ranges::fill(model_.scales.row(Scale::level_gain), open_level_gain);
-    Matrix squares(view_count, tags);
     std::vector<float> level(tags);
     std::vector<float> step(tags);
+    Matrix squares(view_count, tags);
     replay_sample([](const Part&) {},
                   [&](const Part& part, std::size_t row, const auto&, const Matrix& tracks) {
                     for (std::size_t i = 0; i < view_count * squares.stride(); ++i)

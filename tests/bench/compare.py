@@ -1,6 +1,6 @@
 """Times mife beside its peers in one run, and prints Markdown tables.
 
-    compare.py [windows] [variants] [daemon] [protocols] [files] [analysis] [python] [page] [tls] [cluster]
+    compare.py [windows] [variants] [alarms] [daemon] [protocols] [files] [analysis] [python] [page] [tls] [cluster]
 """
 
 import json
@@ -25,7 +25,7 @@ from time_python_client import python
 
 
 def windows(folder: Path) -> None:
-    report.heading("500-row windows, 16 components, one core", "mife", "Peers")
+    report.heading("500-row windows, 16 components, `alarms: false`, one core", "mife", "Peers")
     path = folder / "rows"
     curves: dict[str, dict[int, float]] = {"mife": {}, "scikit-learn": {}, "oneDAL": {}}
     for tags, count in ((16, 400), (52, 400), (128, 200), (304, 120), (1000, 24), (2000, 20)):
@@ -66,6 +66,26 @@ def variants(folder: Path) -> None:
             seconds = timed(values)
             report.row(f"{real.stem}, {values.shape[1]} tags", report.duration(seconds),
                        f"{seconds / timed(workloads.steady(*values.shape)):.2f}×")
+
+
+def alarms(folder: Path) -> None:
+    report.heading("A window with alarms on, one core", "mife", "Peers")
+    path = folder / "rows"
+    for tags in (52, 304, 2000):
+        values = workloads.steady(10_000, tags)
+        values.tofile(path)
+        others = {peer: peers.typical_of("time_peer.py", peer, path, tags, 500, 16)
+                  for peer in ("scikit-learn", "oneDAL")}
+        workloads.steady(200_000, tags).tofile(path)
+        seconds = peers.core_times("window", path, tags, components=16, alarms="true")
+        # The second span has one fit of the monitor, as every 100,000 rows have from then on.
+        for name, span in (("its first 50 windows", seconds[:50]), ("past 100,000 rows", seconds[200:400])):
+            report.beside(f"{tags} tags, {name}", statistics.mean(span), others)
+    for rows, tags in ((10_000, 52), (100_000, 52), (10_000, 520)):
+        table = workloads.save_csv(folder / "t.csv", workloads.steady(rows, tags))
+        done = peers.run(peers.MIFE, "watch", table, keep_output=False)
+        report.row(f"`mife watch`, {rows:,} rows × {tags} tags, in {done.peak_mb:.0f} MB",
+                   report.duration(done.seconds), "")
 
 
 def flood(folder: Path, settings: str, tags: int, rows: int, streams: int = 1) -> tuple[float, float]:
@@ -183,7 +203,7 @@ def analysis(folder: Path) -> None:
 def main() -> None:
     peers.install()
     every: list[Callable[[Path], None]] = [
-        windows, variants, daemon, protocols, files, analysis, python, page, tls, cluster]
+        windows, variants, alarms, daemon, protocols, files, analysis, python, page, tls, cluster]
     parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

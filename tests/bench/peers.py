@@ -53,6 +53,7 @@ def typical(seconds: list[float]) -> float:
 
 
 def core_times(work: str, path: Path, tags: int, **settings: object) -> list[float]:
+    settings.setdefault("alarms", "false")
     assignments = [f"{key}={value}" for key, value in settings.items()]
     return run(BUILD / "mife_bench", work, path, tags, *assignments).numbers()
 

@@ -112,7 +112,8 @@ def test_gaps_constants_switches_counters_and_a_stray_code_raise_nothing_and_hid
 @pytest.mark.optimised
 @pytest.mark.parametrize("tags", [1, 3, 8, 52])
 def test_plain_noise_raises_hardly_an_alarm(tmp_path, tags):
-    assert sum(len(alarms_in(save(tmp_path / "t.csv", plant(10_000, tags, seed=seed)))) for seed in range(4)) <= 1 + 3 * (tags == 1)
+    alarms = sum(len(alarms_in(save(tmp_path / "t.csv", plant(10_000, tags, seed=seed)))) for seed in range(4))
+    assert alarms <= (4 if tags == 1 else 1)
 
 
 def test_a_transmitter_that_dies_with_a_wild_value_is_a_short_alarm_and_hides_no_later_fault(tmp_path):

@@ -102,10 +102,10 @@ def test_requests_before_a_bad_one_are_kept_and_acknowledged(serve):
 
 
 def test_a_stream_over_the_memory_budget_is_refused_with_the_figures_and_the_remedy(serve):
-    daemon = serve("memory_budget: 1100MiB")
+    daemon = serve("memory_budget: 1200MiB")
     first = Gateway(daemon, "first", names(2000))
     message = Gateway(daemon, "second", names(2000), welcomed=False).error()
-    assert "2000 tags at 8 bins need" in message and "memory budget of 1.1 GiB" in message
+    assert "2000 tags at 8 bins need" in message and "memory budget of 1.2 GiB" in message
     assert "Set bins to" in message
     assert daemon.status("second") is None
     first.close()

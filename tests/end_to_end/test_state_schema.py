@@ -10,7 +10,8 @@ state_pb = generated("mife/state")
 
 ROWS, START_NS = plant(600, 6), 1_767_225_600 * 10**9
 DEFAULTS = "defaults: {window: 50, components: 2, memory: 200, settle: %d}\n"
-STREAMS = "streams: {mife: {method: mife, label: x5}, readings: {counters: x3}, unpaced: {label: x5, alarms: {ignore: x1}}%s}\n"
+STREAMS = ("streams: {mife: {method: mife, label: x5}, readings: {counters: x3},"
+           " unpaced: {label: x5, alarms: {ignore: x1}}%s}\n")
 
 
 def payloads_in(log):
