@@ -291,7 +291,7 @@ void Monitor::fit(const Plant& plant) {
   auto model = fit_monitor(state_.history, {plant.dependence, state_.presence.absent(tags_.size())},
                            hidden_tags(plant), state_.is_vouched_for, parallel_);
   if (!model) return;
-  state_.model = std::move(model);
+  state_.model = std::make_shared<const MonitorModel>(std::move(*model));
   state_.fitted_rows = rows;
   RowBatch& recent = state_.recent;
   if (recent.tags < tags_.size()) recent.insert_columns(recent.tags, tags_.size() - recent.tags);
@@ -316,11 +316,11 @@ void Monitor::give_up_alarm() {
 }
 
 void Monitor::use(MonitorModel model) {
-  if (model == state_.model) return;
+  if (state_.model && model == *state_.model) return;
   forget();
   if (!settings_.is_on) return;
   state_.next_fit = model.limits.rows;
-  state_.model = std::move(model);
+  state_.model = std::make_shared<const MonitorModel>(std::move(model));
   start_scoring();
 }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -63,7 +64,7 @@ class Monitor {
   void use(MonitorModel model);
   void forget();
 
-  const std::optional<MonitorModel>& model() const { return state_.model; }
+  const MonitorModel* model() const { return state_.model.get(); }  // Null until there is a limit.
   const AlarmRecord& record() const { return record_; }
   MonitorStatus status() const;
   static std::size_t bytes_needed(std::size_t tags);
@@ -84,7 +85,7 @@ class Monitor {
   struct State {
     History history;
     Episodes episodes;
-    std::optional<MonitorModel> model;
+    std::shared_ptr<const MonitorModel> model;
     BlockMaker maker;
     Scorer scorer;
     AlarmDelay delay;

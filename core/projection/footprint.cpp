@@ -8,7 +8,7 @@
 namespace mife {
 namespace {
 
-std::string remedy(std::size_t tags, ModelSettings settings, std::size_t free_bytes) {
+std::string remedy(std::size_t tags, const ModelSettings& settings, std::size_t free_bytes) {
   for (ModelSettings coarser = settings; coarser.bins > min_bins;) {
     --coarser.bins;
     if (const std::size_t bytes = model_bytes(tags, coarser); bytes <= free_bytes) {

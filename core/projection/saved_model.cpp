@@ -10,14 +10,13 @@
 
 namespace mife {
 
-SavedModel SavedModel::of(const Model& model, const StreamDefinition& stream,
-                          const std::optional<MonitorModel>& monitor) {
+SavedModel SavedModel::of(const Model& model, const StreamDefinition& stream, const MonitorModel* monitor) {
   SavedModel saved{stream.settings.method, stream.tags(), {}, model};
   saved.tags.resize(model.tags());
   for (const std::string& tag : saved.tags) {
     if (matches_any(stream.counters, tag)) saved.counters.push_back(tag);
   }
-  if (!monitor) return saved;
+  if (monitor == nullptr) return saved;
   // An older version of the model may lack the newest tags.
   std::vector<std::optional<std::size_t>> places(monitor->tags());
   for (std::size_t tag = 0; tag < std::min(places.size(), model.tags()); ++tag) places[tag] = tag;

@@ -27,7 +27,7 @@ struct SavedModel {
   std::optional<MonitorModel> monitor;  // On the same tags.
 
   static SavedModel of(const Model& model, const StreamDefinition& stream,
-                       const std::optional<MonitorModel>& monitor = {});
+                       const MonitorModel* monitor = nullptr);
 
   // The tags that are not left out.
   std::vector<std::string> needed_tags() const;
