@@ -18,9 +18,8 @@ class AlarmDelay {
     if (!is_on_) {
       streak_ = score > 1 ? streak_ + 1 : 0;
       if (streak_ < rows_to_raise) return false;
-      // An alarm that is back so soon had ended too early.
-      const bool is_back = rows_ < 4 * rows_to_end_;
-      rows_to_end_ = std::clamp<std::uint64_t>(is_back ? 2 * rows_to_end_ : 0, 4, 64);
+      // An alarm that is back so soon had ended too early. A still longer wait would join up regular blips.
+      rows_to_end_ = rows_ < 4 * rows_to_end_ ? 8 : 4;
       level_ = score;
       return turn(true);
     }

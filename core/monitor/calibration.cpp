@@ -117,7 +117,7 @@ class Calibration {
       const float least = 3 * least_error * model_.scales(Scale::static_gain, tag);
       if (least == 0) continue;
       const float level = levels_.limit(tag, but_fold, trusted_rows_[tag], 2, 8) + least;
-      const float step = steps_.limit(tag, but_fold, trusted_rows_[tag], 1.25, 6) + least;
+      const float step = steps_.limit(tag, but_fold, trusted_rows_[tag], 1.1, 5) + least;
       model_.scales(Scale::level_gain, tag) = 1 / level;
       model_.scales(Scale::step_gain, tag) = level / step;
     }
@@ -160,7 +160,7 @@ class Calibration {
                       quantile_of(each([&](const ViewFigures& row) { return score_of(row, limits); }), high));
     };
     limits.fast = limit_of(Scorer::fast_of) * (1.1 + youth);
-    limits.slow = limit_of(Scorer::slow_of) * (1.2 + (4 * youth));
+    limits.slow = limit_of(Scorer::slow_of) * (1.15 + (4 * youth));
     limits.sensor = std::max(1.0F, quantile_of(sensor, high));
   }
 

@@ -43,7 +43,7 @@ class Gram {
 
 std::vector<std::uint32_t> candidates_of(std::uint32_t tag, const FoldedHistory& history,
                                          const Partnering& partnering) {
-  constexpr std::ptrdiff_t most = 4 * Regression::most_partners;
+  constexpr std::ptrdiff_t most = 5 * Regression::most_partners;
   const Matrix& dependence = partnering.dependence;
   std::vector<std::uint32_t> others;
   if (tag >= dependence.rows()) return others;

@@ -59,6 +59,7 @@ void play(const DemoScript& script, const Address& address, Scene& scene) {
       scene.phase = phase.name;
       if (!phase.rows_per_s) scene.burst_start = Clock::now();
     }
+    gateway.set_normal(phase.is_normal);
     Pace pace(phase.rows_per_s.value_or(0));
     for (std::size_t left = phase.rows; left > 0;) {
       const std::size_t batch = phase.rows_per_s ? pace.rows_per_batch() : script.burst_batch_rows;

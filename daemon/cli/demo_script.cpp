@@ -14,11 +14,11 @@ DemoScript DemoScript::of_simulated_plant() {
   constexpr std::size_t tags = 600;
   constexpr std::size_t drivers = 6;
   DemoScript script{
-      .title = fmt::format(
-          "A simulated plant: {} sensors that follow {} hidden variables. Near the end, sensor42 goes wrong",
-          tags, drivers),
+      .title = fmt::format("A simulated plant: {} sensors that follow {} hidden variables. After a burst of "
+                           "history, sensor42 goes wrong",
+                           tags, drivers),
       .rows = SimulatedPlant(tags, drivers, 1).run(5000),
-      .phases = {{{"steady", 2000, 2000}, {"burst", 100'000}, {"steady", 3000, 2000}}},
+      .phases = {{{"steady", 2000, 2000, true}, {"burst", 100'000, {}, true}, {"steady", 3000, 2000}}},
       .burst_batch_rows = 100,
       .buffer = {.level_bytes = std::size_t{32} << 20U}};
   for (std::size_t tag = 1; tag <= tags; ++tag) script.tags.push_back(fmt::format("sensor{}", tag));

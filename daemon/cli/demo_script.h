@@ -19,6 +19,7 @@ struct DemoScript {
     std::string_view name;
     std::size_t rows = 0;
     std::optional<double> rows_per_s;
+    bool is_normal = false;  // It is sent as history.
   };
 
   // A sensor that reads too high in these rows of the script.
