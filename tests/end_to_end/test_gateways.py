@@ -202,7 +202,7 @@ def test_sparkplug_rebirth_signed_values_templates_quality_and_death(serve, brok
     assert list(sample["plant/edge/level"]) == [-87, -88] and list(sample["plant/edge/motor/rpm"]) == [1480, 1480]
     np.testing.assert_array_equal(sample["plant/edge/flow"], [3.5, np.nan])
     edge_node.die()
-    eventually(lambda: daemon.status("s")["sources"][0]["gone"])
+    eventually(lambda: [source["gone"] for source in daemon.status("s")["sources"][:1]] == [True])
 
 
 def test_two_sources_make_one_stream_and_the_tags_of_one_that_leaves_become_missing(serve):

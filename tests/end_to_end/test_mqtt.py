@@ -179,7 +179,7 @@ def test_a_device_filter_follows_its_node_and_orders_no_rebirth(serve, start_bro
     np.testing.assert_equal(sample_of(daemon, "s"), {"plant/edge/pump/v": [0, 1, 2, 3]})
     assert daemon.status("s")["unused"] == {} and "Received PUBLISH from mife" not in log.read_text()
     node.die()
-    eventually(lambda: daemon.status("s")["sources"][0]["gone"])
+    eventually(lambda: [source["gone"] for source in daemon.status("s")["sources"][:1]] == [True])
 
 
 @pytest.mark.optimised

@@ -138,6 +138,6 @@ def test_a_reload_adds_changes_and_removes_mqtt_subscriptions(serve, broker):
         eventually(lambda: daemon.log().count("subscribed at") == tags)
         broker.publish([("one", "1"), (topic, "1")])
         eventually(lambda: daemon.status("s")["tags"] == tags)
-    eventually(lambda: daemon.status("s")["sources"][0]["readings"] == 3)
+    eventually(lambda: [source["readings"] for source in daemon.status("s")["sources"][:1]] == [3])
     daemon.reload("")
     eventually(lambda: daemon.status("s")["mqtt"] == {})

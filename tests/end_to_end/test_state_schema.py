@@ -51,7 +51,7 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
     readings = [(tag, START_NS + row * 10**9, ROWS[row, tag]) for row in range(9) for tag in range(6)]
     gateway = Gateway(daemon, "readings", names(6)).readings(readings[:30]).flush().readings([(0, START_NS, 7)])
     gateway.readings(readings[30:]).acknowledged().close()
-    eventually(lambda: daemon.status("readings")["sources"][0]["gone"])
+    eventually(lambda: [source["gone"] for source in daemon.status("readings")["sources"][:1]] == [True])
     Gateway(daemon, "unpaced", names(6)).readings(readings[:6]).flush().acknowledged().close()
     (tmp_path / "model").write_bytes(daemon.get_bytes("/api/v1/streams/mi/model"))
     Gateway(daemon, "rates", names(6)).rows(ROWS[:60]).acknowledged().close()
@@ -67,7 +67,7 @@ def test_the_daemon_stores_every_field_of_the_schema_and_no_other(serve, tmp_pat
     Gateway(daemon, "mife", names(6), run=9).rows(ROWS[:300]).acknowledged().close()
     daemon.reload(DEFAULTS % 150 + STREAMS % f", rates: {{model: {tmp_path}/model}}"
                   + f"outputs: {{hook: {{type: webhook, url: 'http://127.0.0.1:{free_port()}', streams: mi}}}}")
-    eventually(lambda: daemon.status("mi")["outputs"]["hook"]["stored_row"])
+    eventually(lambda: daemon.status("mi")["outputs"].get("hook", {}).get("stored_row"))
     daemon.restart(signal.SIGKILL, between=lambda: stored.extend(stored_in(daemon)))
     # The tick of the restart is on disk before this is.
     Gateway(daemon, "readings", names(6), run=8).readings(readings[-1:]).acknowledged().close()
