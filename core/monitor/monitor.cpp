@@ -45,6 +45,8 @@ void Monitor::add_tags(std::span<const std::string> tags) {
     if (matches_any(settings_.ignore, tag)) ignored_.push_back(tags_.size());
     tags_.push_back(tag);
   }
+  RowBatch& recent = state_.recent;
+  if (recent.tags < tags_.size()) recent.insert_columns(recent.tags, tags_.size() - recent.tags);
 }
 
 std::size_t Monitor::rows_alike(std::size_t most) const {
@@ -97,7 +99,6 @@ std::size_t Monitor::rows_that_follow(std::span<const std::int64_t> time_ns, std
 void Monitor::remember(RowsView rows, std::span<const std::int64_t> time_ns, const Plant& plant) {
   RowBatch& recent = state_.recent;
   if (recent.size() == 0) recent.tags = tags_.size();
-  if (recent.tags < tags_.size()) recent.insert_columns(recent.tags, tags_.size() - recent.tags);
   if (time_ns.empty() || recent.time_ns.size() != recent.size())
     recent.time_ns.assign(time_ns.empty() ? 0 : recent.size(), time_ns.empty() ? 0 : time_ns[0]);
   recent.time_ns.insert(recent.time_ns.end(), time_ns.begin(), time_ns.end());
@@ -293,8 +294,6 @@ void Monitor::fit(const Plant& plant) {
   if (!model) return;
   state_.model = std::make_shared<const MonitorModel>(std::move(*model));
   state_.fitted_rows = rows;
-  RowBatch& recent = state_.recent;
-  if (recent.tags < tags_.size()) recent.insert_columns(recent.tags, tags_.size() - recent.tags);
   start_scoring();
 }
 

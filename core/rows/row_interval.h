@@ -33,15 +33,17 @@ class RowInterval {
 
   // Before the first window closes, any times will do.
   void guess() {
-    is_measured_ = median().has_value();
-    interval_ = median().value_or(std::chrono::seconds(1));
+    const auto step = median();
+    is_measured_ = step.has_value();
+    interval_ = step.value_or(std::chrono::seconds(1));
   }
 
   // Jitter must not change the windows, so it follows only a clear change of pace.
   void review() {
     if (times_.size() < rows) return;
-    const std::chrono::nanoseconds latest = median().value_or(interval_);
-    is_measured_ = is_measured_ || median();
+    const auto step = median();
+    const std::chrono::nanoseconds latest = step.value_or(interval_);
+    is_measured_ = is_measured_ || step.has_value();
     if (!is_known_ || latest / 2 > interval_ || latest < interval_ / 2) interval_ = latest;
     is_known_ = true;
     times_.clear();

@@ -10,15 +10,12 @@
 #include "daemon/table/csv_writer.h"
 
 namespace mife {
-namespace {
 
 void write_score(const VectorBatch& batch, std::size_t row, CsvWriter& csv) {
   const bool is_scored = !batch.score.empty();
   is_scored && !std::isnan(batch.score[row]) ? csv.number(batch.score[row]) : csv.text("");
   csv.text(is_scored && batch.in_alarm[row] != 0 ? "1" : "0");
 }
-
-}  // namespace
 
 void VectorPrinter::print_rows(const VectorBatch& batch, std::size_t rows,
                                std::span<const std::string> labels) {

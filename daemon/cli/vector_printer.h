@@ -9,6 +9,11 @@
 
 namespace mife {
 
+class CsvWriter;
+
+// The cells `score`, which is empty where there is none, and `alarm`.
+void write_score(const VectorBatch& batch, std::size_t row, CsvWriter& csv);
+
 // Prints vectors as CSV: time (where there is one), z1 to zk, coverage, residual, score and alarm (if asked
 // for), and the label.
 class VectorPrinter {

@@ -7,6 +7,7 @@
 #include "daemon/base/worker_pool.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/input_table.h"
+#include "daemon/cli/vector_printer.h"
 #include "daemon/stream/logs/alarm_forms.h"
 #include "daemon/table/csv_writer.h"
 
@@ -31,8 +32,7 @@ class ScorePrinter {
     const bool has_score = !batch.score.empty();
     for (std::size_t row = 0; row < batch.size(); ++row) {
       if (!batch.time_ns.empty()) csv_.time(batch.time_ns[row]);
-      has_score ? csv_.number(batch.score[row]) : csv_.text("");
-      csv_.text(has_score && batch.in_alarm[row] != 0 ? "1" : "0");
+      write_score(batch, row, csv_);
       csv_.text(has_score ? std::string_view(table_.tags()[batch.blamed[row]]) : "");
       if (!labels_.empty()) {
         csv_.text(labels_.front());

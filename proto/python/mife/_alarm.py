@@ -30,7 +30,7 @@ class AlarmTag:
 
     name: str
     share: float  # Of the blame.
-    actual: float  # These two are of the row that raised the alarm.
+    actual: float  # These two are of the alarm's traced row in which they were furthest apart.
     expected: float
     actual_trace: NDArray[np.float64]  # One per row, from the alarm's `trace_first_row` on.
     expected_trace: NDArray[np.float64]
