@@ -1,15 +1,36 @@
 #include "daemon/mqtt/mosquitto_client.h"
 
 #include <mosquitto.h>
+#include <netinet/in.h>
 #include <openssl/ssl.h>
 #include <openssl/x509.h>
+#include <unistd.h>
+
+#include <mutex>
 
 #include "daemon/mqtt/broker_address.h"
 
 namespace mife {
 namespace {
 
+// The library sets its TLS up in whichever client connects first, with no lock. So one connects before all
+// others, to a port that is open only for that.
+void set_up_tls() {
+  const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr{htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* const any_address = reinterpret_cast<sockaddr*>(&address);
+  const Mosquitto first(mosquitto_new(nullptr, true, nullptr), mosquitto_destroy);
+  if (bind(listener, any_address, size) == 0 && listen(listener, 1) == 0 &&
+      getsockname(listener, any_address, &size) == 0 &&
+      mosquitto_tls_set(first.get(), nullptr, X509_get_default_cert_dir(), nullptr, nullptr, nullptr) == 0)
+    mosquitto_connect_async(first.get(), "127.0.0.1", ntohs(address.sin_port), 60);
+  close(listener);
+}
+
 void use_tls(mosquitto* client, const TlsFiles& files) {
+  static std::once_flag is_set_up;
+  std::call_once(is_set_up, set_up_tls);
   const auto or_null = [](const std::filesystem::path& path) {
     return path.empty() ? nullptr : path.c_str();
   };

@@ -69,6 +69,12 @@ def eventually(condition, patience_s=PATIENCE_S):
     return result
 
 
+def halt(process):
+    """Returns once all its threads stand still, which is some time after the signal."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+
+
 _reservations = collections.deque()
 
 

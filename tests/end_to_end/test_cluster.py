@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from certificates import Authority
-from harness import BUILD, MIFE, PATIENCE_S, Daemon, eventually, plant, run, save, without_time
+from harness import BUILD, MIFE, PATIENCE_S, Daemon, eventually, halt, plant, run, save, without_time
 from nats_peers import NatsCluster, Subscriber
 from wire import Consumer, Gateway, names, pb
 
@@ -142,7 +142,7 @@ def test_twelve_streams_outlive_a_killed_owner_a_halted_one_and_a_killed_nats_se
     eventually(lambda: site.shares() == [4, 4, 4])
 
     flowing.seconds_until_all_flow()
-    site.daemons["b"].process.send_signal(signal.SIGSTOP)
+    halt(site.daemons["b"].process)
     seconds["a halted owner"] = flowing.seconds_until_all_flow()
     site.daemons["b"].process.send_signal(signal.SIGCONT)
     eventually(lambda: "taken it over" in site.daemons["b"].log() and site.shares() == [4, 4, 4])
@@ -203,7 +203,7 @@ def test_without_nats_senders_are_held_back_and_all_resumes_unaided(site, tmp_pa
     gateway = Gateway(daemon, "s", names(8)).rows(rows[:200]).acknowledged()
     consumer = Consumer(daemon, "s", from_row=0).read_to(200)
     for number in (1, 2):  # Writes that time out now are stored later all the same.
-        site.nats.processes[number].send_signal(signal.SIGSTOP)
+        halt(site.nats.processes[number])
     gateway.rows(rows[200:300])
     eventually(lambda: "NATS" in health(daemon) and "senders are held back" in health(daemon))
     gateway.rows(rows[300:])
@@ -321,7 +321,7 @@ def test_the_commands_go_on_at_another_daemon_when_theirs_halts(site, tmp_path):
                                   ("send", table, "--to", site.addresses("ingest"), "--rate", 1000))]
     try:
         header = commands[0].stdout.readline()
-        a.process.send_signal(signal.SIGSTOP)
+        halt(a.process)
         expected = run("reduce", table, "--as-live", "--window", 100, "--components", 3, "--settle", 1000).stdout
         assert without_time(header + commands[0].stdout.read()) == expected.splitlines()
         assert [command.wait(PATIENCE_S) for command in commands] == [0, 0]

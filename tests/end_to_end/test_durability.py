@@ -93,7 +93,8 @@ def test_old_journal_and_vectors_are_deleted_and_a_late_consumer_gets_a_gap(serv
     eventually(lambda: size() < 30e6)
     eventually(lambda: Consumer(daemon, "s", from_row=0).read().HasField("gap"))
     late = Consumer(daemon, "s", from_row=0).read_to(750_000)
-    assert len(late.vectors()) * 24 > 1 << 20
+    row_bytes = 29  # Two components, the time, coverage, residual, score and whether it is in alarm.
+    assert len(late.vectors()) * row_bytes > 1 << 20
 
 
 def test_a_consumer_of_a_wiped_stream_or_from_beyond_its_end_gets_an_error(serve):
