@@ -74,6 +74,18 @@ class Matrix {
   AlignedVector<float> values_;
 };
 
+// Writes the view's columns as rows that are `step` apart. Its own rows must be contiguous.
+void write_transposed(MatrixView from, float* to, std::size_t step);
+
+void mirror_lower_triangle(Matrix& matrix);
+
+// Stores a symmetric matrix by its lower triangle.
+struct SymmetricMatrix {
+  Matrix& matrix;
+
+  void store(Fields& field) const;
+};
+
 // The same rows behind a column of ones, which gives a regression its intercept.
 Matrix with_ones(const Matrix& matrix);
 

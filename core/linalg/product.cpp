@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/linalg/product.cpp"
@@ -53,7 +54,8 @@ void add_panel(MatrixView left, const float* right, std::size_t right_stride, fl
   }
 }
 
-void add_columns(MatrixView left, MatrixView right, Matrix& sum, std::size_t begin, std::size_t end) {
+void add_columns(MatrixView left, MatrixView right, float* sum, std::size_t sum_stride, std::size_t begin,
+                 std::size_t end) {
   constexpr bool has_32_registers = lanes == 16;
   // A short depth keeps a panel of `right` in the first cache. One row reads it only once, and is
   // better served by reading it in the order in which it lies.
@@ -64,17 +66,21 @@ void add_columns(MatrixView left, MatrixView right, Matrix& sum, std::size_t beg
     for (std::size_t column = begin; column < end;) {
       const float* panel = right.data + (depth * right.row_step) + column;
       if (has_32_registers && column + (4 * lanes) <= end) {
-        add_panel<4, 4>(part, panel, right.row_step, &sum(0, column), sum.stride());
+        add_panel<4, 4>(part, panel, right.row_step, sum + column, sum_stride);
         column += 4 * lanes;
       } else if (column + (2 * lanes) <= end) {
-        add_panel<6, 2>(part, panel, right.row_step, &sum(0, column), sum.stride());
+        add_panel<6, 2>(part, panel, right.row_step, sum + column, sum_stride);
         column += 2 * lanes;
       } else {
-        add_panel<8, 1>(part, panel, right.row_step, &sum(0, column), sum.stride());
+        add_panel<8, 1>(part, panel, right.row_step, sum + column, sum_stride);
         column += lanes;
       }
     }
   }
+}
+
+std::size_t gram_panel() {
+  return std::max(2 * lanes, group_size);
 }
 
 void sum_row_squares(const Matrix& matrix, float* sums) {
@@ -105,6 +111,7 @@ HWY_AFTER_NAMESPACE();
 namespace mife {
 
 HWY_EXPORT(add_columns);
+HWY_EXPORT(gram_panel);
 HWY_EXPORT(sum_row_squares);
 HWY_EXPORT(sum_column_squares);
 
@@ -122,11 +129,36 @@ void add_product(MatrixView left, MatrixView right, Matrix& sum, const Parallel&
     padded = Matrix(right);
     right = padded;
   }
-  constexpr std::size_t columns_per_job = 512;
-  parallel.for_each(divide_up(columns, columns_per_job), [&](std::size_t job) {
-    const std::size_t begin = job * columns_per_job;
-    HWY_DYNAMIC_DISPATCH(add_columns)(left, right, sum, begin, std::min(columns, begin + columns_per_job));
+  // A job is a tile of the result. Its rows stay in the second cache while the depth passes.
+  constexpr std::size_t job_columns = 256;
+  constexpr std::size_t job_rows = 96;
+  const std::size_t across = divide_up(columns, job_columns);
+  const std::size_t jobs = across * divide_up(left.rows, job_rows);
+  constexpr std::size_t least_threaded_terms = 4'000'000;
+  const bool is_large = left.rows * left.columns * columns >= least_threaded_terms;
+  (is_large ? parallel : serial).for_each(jobs, [&](std::size_t job) {
+    const std::size_t row = job / across * job_rows;
+    const std::size_t column = job % across * job_columns;
+    HWY_DYNAMIC_DISPATCH(add_columns)(left.slice(row, std::min(job_rows, left.rows - row)), right,
+                                      &sum(row, 0), sum.stride(), column,
+                                      std::min(columns, column + job_columns));
   });
+}
+
+Matrix gram_of(MatrixView rows) {
+  constexpr std::size_t depth_step = 64;  // So that all panels find the rows in the first cache.
+  Matrix gram(rows.columns, rows.columns);
+  const std::size_t panel = HWY_DYNAMIC_DISPATCH(gram_panel)();
+  for (std::size_t depth = 0; depth < rows.rows; depth += depth_step) {
+    const MatrixView part = rows.slice(depth, std::min(depth_step, rows.rows - depth));
+    for (std::size_t column = 0; column < rows.columns; column += panel) {
+      HWY_DYNAMIC_DISPATCH(add_columns)(part.transposed().slice(column, rows.columns - column), part,
+                                        &gram(column, 0), gram.stride(), column,
+                                        std::min(gram.stride(), column + panel));
+    }
+  }
+  mirror_lower_triangle(gram);
+  return gram;
 }
 
 std::vector<float> row_squares(const Matrix& matrix) {
@@ -140,6 +172,11 @@ std::vector<float> column_squares(const Matrix& matrix) {
   HWY_DYNAMIC_DISPATCH(sum_column_squares)(matrix, sums.data());
   sums.resize(matrix.columns());
   return sums;
+}
+
+double sum_of_squares(const Matrix& matrix) {
+  const std::vector<float> squares = row_squares(matrix);
+  return std::accumulate(squares.begin(), squares.end(), 0.0);
 }
 
 }  // namespace mife

@@ -14,7 +14,11 @@ Matrix product(MatrixView left, MatrixView right, const Parallel& parallel = ser
 // Adds left * right to the top left corner of `sum`. `right` is whole rows of a Matrix, or a transpose.
 void add_product(MatrixView left, MatrixView right, Matrix& sum, const Parallel& parallel = serial);
 
+// product(rows.transposed(), rows), for a little over half the work.
+Matrix gram_of(MatrixView rows);
+
 std::vector<float> row_squares(const Matrix& matrix);
 std::vector<float> column_squares(const Matrix& matrix);
+double sum_of_squares(const Matrix& matrix);
 
 }  // namespace mife

@@ -2,30 +2,36 @@
 
 #include "core/methods/moments.h"
 #include "core/methods/projection_method.h"
-#include "core/mi/pooled_mi.h"
+#include "core/mi/all_pairs.h"
 #include "core/rows/sorted_values.h"
 
 namespace mife {
 
-// Axes from the MI of pooled joint counts.
-class PooledMethod : public ProjectionMethod {
+// Axes from the MI of the history sample.
+class SampledMethod : public ProjectionMethod {
  public:
-  PooledMethod(const Parallel& threads, std::size_t bins, Measure measure)
-      : ProjectionMethod(threads), bins_(bins), pooled_(0, bins, measure) {}
+  SampledMethod(const Parallel& threads, std::size_t bins, Measure measure)
+      : ProjectionMethod(threads), bins_(bins), pairs_{measure} {}
 
-  const Matrix& matrix() const override { return pooled_.matrix(); }
-  std::size_t bytes_needed(std::size_t tags) const override { return PairTables::bytes_needed(tags, bins_); }
-  void grow(std::size_t tags) override { pooled_.grow(tags); }
+  bool is_sampled() const override { return true; }
+  const Matrix& matrix() const override { return pairs_.matrix; }
+  std::size_t bytes_needed(std::size_t tags) const override {
+    return ProjectionMethod::bytes_needed(tags) / 2;
+  }
   void store(Fields& field) override {
     ProjectionMethod::store(field);
-    field(2, pooled_);
+    field(2, SymmetricMatrix{pairs_.matrix});
   }
 
  protected:
-  PooledMi& pooled() { return pooled_; }
-  std::vector<PooledMi::Rebinned> pool(const HistorySample& sample, const HistorySample::Draw& draw,
-                                       double decay) {
-    return pooled_.add(sample, draw, decay, parallel());
+  // `also` gets each tag's sorted values, on any of the threads.
+  void measure(RowsView sample, const SortedColumnSink& also = {}) {
+    Binning binning(sample.tags, bins_);
+    each_sorted_column(sample, parallel(), [&](std::size_t tag, std::span<const double> sorted) {
+      binning.set(tag, TagBins::fit(sorted, bins_));
+      if (also) also(tag, sorted);
+    });
+    pairs_.find(binning.encode(sample, parallel()), parallel());
   }
 
   // Eigenvalues of MI are no variances.
@@ -35,45 +41,28 @@ class PooledMethod : public ProjectionMethod {
 
  private:
   std::size_t bins_;
-  PooledMi pooled_;
+  AllPairs pairs_;
 };
 
 // `mi`: robust scores, and signed, normalised MI.
-class MiMethod : public PooledMethod {
+class MiMethod : public SampledMethod {
  public:
   MiMethod(const Parallel& threads, const ModelSettings& settings, Input input)
-      : PooledMethod(threads, settings.bins, Measure::signed_normalised),
+      : SampledMethod(threads, settings.bins, Measure::signed_normalised),
         input_(input),
         is_refined_(settings.is_current) {}
 
-  std::vector<NewScale> add(const HistorySample& sample, const HistorySample::Draw& draw,
-                            double decay) override {
-    std::vector<NewScale> scales;
-    for (const auto& [tag, sorted] : pool(sample, draw, decay)) scales.push_back(scale_of(tag, sorted));
+  std::vector<TagScale> fit(RowsView sample) override {
+    std::vector<TagScale> scales(sample.tags);
+    measure(sample,
+            [&](std::size_t tag, std::span<const double> sorted) { scales[tag] = scale_of(tag, sorted); });
     return scales;
-  }
-
-  // New bins bring a new scale, but bins do not see a tail grow. A discrete tag's know each of its values.
-  std::vector<NewScale> rescale(RowsView sample) override {
-    std::vector<NewScale> scales;
-    for (std::size_t tag = 0; is_refined_ && tag < sample.tags; ++tag) {
-      const std::vector<double> sorted = sorted_values(column_of(sample, tag));
-      if (distinct_values(sorted, max_bins + 1).size() > max_bins) scales.push_back(scale_of(tag, sorted));
-    }
-    return scales;
-  }
-
-  void tighten(RowsView sample) override {
-    if (is_refined_) pooled().tighten(sample, parallel());
   }
 
   bool is_refined() const override { return is_refined_; }
-  void grow(std::size_t tags) override {
-    PooledMethod::grow(tags);
-    long_tails_.resize(tags, long_tail);
-  }
+  void grow(std::size_t tags) override { long_tails_.resize(tags, long_tail); }
   void store(Fields& field) override {
-    PooledMethod::store(field);
+    SampledMethod::store(field);
     is_refined_ = is_refined_ && !field.is_loading();
     field(7, is_refined_)(8, long_tails_);
   }
@@ -81,13 +70,13 @@ class MiMethod : public PooledMethod {
  private:
   static constexpr float long_tail = 4;
 
-  NewScale scale_of(std::size_t tag, std::span<const double> sorted) {
-    if (!is_refined_) return {tag, TagScale::normal_scores(sorted)};
+  TagScale scale_of(std::size_t tag, std::span<const double> sorted) {
+    if (!is_refined_) return TagScale::normal_scores(sorted);
     TagScale scale = TagScale::robust(sorted, long_tails_[tag]);
     // A tag near the threshold would otherwise change its kind of scale back and forth, and move the vectors.
     if (input_ == Input::live && scale.has_many_values())
       long_tails_[tag] = scale.linear ? 2 * long_tail : long_tail / 2;
-    return {tag, std::move(scale)};
+    return scale;
   }
 
   Input input_;
@@ -96,23 +85,19 @@ class MiMethod : public PooledMethod {
 };
 
 // `mipca`: z-scores and plain MI.
-class MipcaMethod : public PooledMethod {
+class MipcaMethod : public SampledMethod {
  public:
-  MipcaMethod(const Parallel& threads, std::size_t bins) : PooledMethod(threads, bins, Measure::bits) {}
+  MipcaMethod(const Parallel& threads, std::size_t bins) : SampledMethod(threads, bins, Measure::bits) {}
 
-  std::vector<NewScale> add(const HistorySample& sample, const HistorySample::Draw& draw,
-                            double decay) override {
-    moments_.add(draw.window, decay);
-    pool(sample, draw, decay);
+  void add(const HistorySample::Draw& draw, double decay) override { moments_.add(draw.window, decay); }
+  std::vector<TagScale> fit(RowsView sample) override {
+    measure(sample);
     return moments_.scales();
   }
 
-  void grow(std::size_t tags) override {
-    PooledMethod::grow(tags);
-    moments_.grow(tags);
-  }
+  void grow(std::size_t tags) override { moments_.grow(tags); }
   void store(Fields& field) override {
-    PooledMethod::store(field);
+    SampledMethod::store(field);
     field(3, moments_);
   }
 

@@ -19,12 +19,11 @@ class MifeMethod : public ProjectionMethod {
  public:
   MifeMethod(const Parallel& threads, Input input) : ProjectionMethod(threads), input_(input) {}
 
-  std::vector<NewScale> add(const HistorySample& /*sample*/, const HistorySample::Draw& draw,
-                            double decay) override {
+  void add(const HistorySample::Draw& draw, double decay) override {
     moments_.add(draw.window, decay);
     matrix_ = share_entropy_mi(draw.window, parallel());
-    return moments_.scales();
   }
+  std::vector<TagScale> fit(RowsView /*sample*/) override { return moments_.scales(); }
 
   void update_axes(double share, const History& history) override {
     if (trace() == 0) return;  // A window in which nothing moves would only stretch the axes.

@@ -72,7 +72,7 @@ struct ModelSettings {
     return std::exp(-static_cast<double>(rows) / static_cast<double>(memory_rows()));
   }
 
-  // A sample larger than the memory would hold rows that the counts have forgotten.
+  // A sample larger than the memory would hold rows that are to be forgotten.
   std::size_t sample_rows() const {
     return std::min<std::size_t>(history_sample_rows, std::max<std::size_t>(memory_rows(), window));
   }

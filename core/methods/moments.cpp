@@ -53,9 +53,9 @@ TagScale Moments::scale(std::size_t tag) const {
   return {.centre = mean_[tag], .gain = 1 / deviation(tag), .linear = true};
 }
 
-std::vector<NewScale> Moments::scales() const {
-  std::vector<NewScale> scales(tags());
-  for (std::size_t tag = 0; tag < tags(); ++tag) scales[tag] = {tag, scale(tag)};
+std::vector<TagScale> Moments::scales() const {
+  std::vector<TagScale> scales(tags());
+  for (std::size_t tag = 0; tag < tags(); ++tag) scales[tag] = scale(tag);
   return scales;
 }
 

@@ -22,7 +22,7 @@ class Moments {
   double deviation(std::size_t tag) const;
   bool has_values(std::size_t tag) const { return weight_[tag] > 0; }
   TagScale scale(std::size_t tag) const;
-  std::vector<NewScale> scales() const;
+  std::vector<TagScale> scales() const;
 
   void store(Fields& field) { field(1, weight_)(2, mean_)(3, variance_); }
 

@@ -15,8 +15,7 @@ class PcaMethod : public ProjectionMethod {
   using ProjectionMethod::ProjectionMethod;
 
   // The older rows are restated in the scales that now hold.
-  std::vector<NewScale> add(const HistorySample& /*sample*/, const HistorySample::Draw& draw,
-                            double decay) override {
+  void add(const HistorySample::Draw& draw, double decay) override {
     const Moments before = moments_;
     moments_.add(draw.window, decay);
     const std::size_t tags = draw.window.tags;
@@ -42,8 +41,8 @@ class PcaMethod : public ProjectionMethod {
     rows.append_rows(shift);
     // Summed apart, or each row's small share would be rounded against the whole past.
     correlation_.add(product(rows.transposed(), rows, parallel()));
-    return moments_.scales();
   }
+  std::vector<TagScale> fit(RowsView /*sample*/) override { return moments_.scales(); }
 
   const Matrix& matrix() const override { return correlation_; }
   void grow(std::size_t tags) override {

@@ -31,14 +31,13 @@ class ProjectionMethod {
   explicit ProjectionMethod(const Parallel& parallel) : parallel_(parallel) {}
   virtual ~ProjectionMethod() = default;
 
-  // Takes in the draw's window, which `sample` has not taken yet. Returns the scales that changed.
-  virtual std::vector<NewScale> add(const HistorySample& sample, const HistorySample::Draw& draw,
-                                    double decay) = 0;
-  // Scales for the sample as it is now, where they would otherwise fall behind.
-  virtual std::vector<NewScale> rescale(RowsView /*sample*/) { return {}; }
-  // Makes up for what it has let slip for speed.
-  virtual void tighten(RowsView /*sample*/) {}
-  // Once the sample has taken the window too. `share` is the window's part of all the rows so far.
+  // Whether its matrix is of the history sample alone, and so need be fitted only when that has changed
+  // enough.
+  virtual bool is_sampled() const { return false; }
+  virtual void add(const HistorySample::Draw& /*draw*/, double /*decay*/) {}
+  // Brings the matrix up to date, and gives every tag's scale.
+  virtual std::vector<TagScale> fit(RowsView sample) = 0;
+  // After each window. `share` is the window's part of all the rows so far.
   virtual void update_axes(double /*share*/, const History& /*history*/) {}
 
   // As rows. Among eigenvalues that are all but equal, directions in the span of `preferred` come first.

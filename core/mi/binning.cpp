@@ -28,7 +28,7 @@ HWY_INLINE std::size_t encode_tags(D doubles, const double* values, const double
     auto code = hn::Zero(doubles);
     for (std::size_t edge = 0; edge + 1 < bins; ++edge) {
       const auto reached = hn::Ge(value, hn::LoadU(doubles, edges + (edge * tags) + tag));
-      code = hn::IfThenElse(reached, hn::Add(code, hn::Set(doubles, 1)), code);
+      code = hn::Add(code, hn::IfThenElseZero(reached, hn::Set(doubles, 1)));
     }
     code = hn::IfThenElse(hn::IsFinite(value), code, hn::Set(doubles, no_bin));
     hn::StoreU(hn::DemoteTo(bytes, hn::DemoteTo(ints, code)), bytes,
@@ -37,8 +37,8 @@ HWY_INLINE std::size_t encode_tags(D doubles, const double* values, const double
   return tag;
 }
 
-void encode_rows(RowsView rows, const double* edges, BinnedRows& out) {
-  for (std::size_t row = 0; row < out.rows; ++row) {
+void encode_rows(RowsView rows, std::size_t first, std::size_t end, const double* edges, BinnedRows& out) {
+  for (std::size_t row = first; row < end; ++row) {
     const double* values = rows.row(row).data();
     std::uint8_t* codes = &out.at(row, 0);
     const std::size_t rest = encode_tags(hn::CappedTag<double, tile_size>(), values, edges, out.bins, 0,
@@ -94,18 +94,12 @@ std::vector<std::uint32_t> count_bins(const BinnedRows& rows) {
 Binning::Binning(std::size_t tags, std::size_t bins)
     : bins_(bins), tags_(tags), edges_((bins - 1) * tags, no_edge) {}
 
-Binning Binning::fit(RowsView rows, std::size_t bins) {
+Binning Binning::fit(RowsView rows, std::size_t bins, const Parallel& parallel) {
   Binning binning(rows.tags, bins);
-  for (std::size_t tag = 0; tag < rows.tags; ++tag) {
-    binning.set(tag, TagBins::fit(sorted_values(column_of(rows, tag)), bins));
-  }
+  each_sorted_column(rows, parallel, [&](std::size_t tag, std::span<const double> sorted) {
+    binning.set(tag, TagBins::fit(sorted, bins));
+  });
   return binning;
-}
-
-void Binning::grow(std::size_t tags) {
-  Binning wider(tags, bins_);
-  for (std::size_t tag = 0; tag < tags_.size(); ++tag) wider.set(tag, std::move(tags_[tag]));
-  *this = std::move(wider);
 }
 
 void Binning::set(std::size_t tag, TagBins bins) {
@@ -115,9 +109,14 @@ void Binning::set(std::size_t tag, TagBins bins) {
   tags_[tag] = std::move(bins);
 }
 
-BinnedRows Binning::encode(RowsView rows) const {
+BinnedRows Binning::encode(RowsView rows, const Parallel& parallel) const {
   BinnedRows binned(rows.size(), tags_.size(), bins_);
-  HWY_DYNAMIC_DISPATCH(encode_rows)(rows, edges_.data(), binned);
+  constexpr std::size_t cells_per_job = 1U << 18U;
+  const std::size_t job_rows = divide_up(cells_per_job, rows.tags);
+  parallel.for_each(divide_up(binned.rows, job_rows), [&](std::size_t job) {
+    HWY_DYNAMIC_DISPATCH(encode_rows)(rows, job * job_rows, std::min(binned.rows, (job + 1) * job_rows),
+                                      edges_.data(), binned);
+  });
   return binned;
 }
 

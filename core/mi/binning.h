@@ -8,6 +8,7 @@
 #include "core/mi/tag_bins.h"
 #include "core/rows/rows.h"
 #include "core/support/aligned_vector.h"
+#include "core/support/parallel.h"
 
 namespace mife {
 
@@ -37,6 +38,14 @@ struct BinnedRows {
     for (std::size_t tag = 0; tag < tags; tag += tile_size)
       std::copy_n(&from.at(from_row, tag), tile_size, &at(row, tag));
   }
+
+  // The range is of whole tiles, or ends with the last tag.
+  BinnedRows slice(std::size_t first_row, std::size_t count, TagRange range) const {
+    BinnedRows part(count, range.size(), bins);
+    for (std::size_t tag = 0; tag < part.tags; tag += tile_size)
+      std::copy_n(&at(first_row, range.begin + tag), count * tile_size, &part.at(0, tag));
+    return part;
+  }
 };
 
 // The rows in each bin of each tag: element [tag * bins + bin].
@@ -47,19 +56,13 @@ class Binning {
  public:
   Binning(std::size_t tags, std::size_t bins);
 
-  static Binning fit(RowsView rows, std::size_t bins);
+  static Binning fit(RowsView rows, std::size_t bins, const Parallel& parallel = serial);
 
-  void grow(std::size_t tags);
   void set(std::size_t tag, TagBins bins);
   const TagBins& of(std::size_t tag) const { return tags_[tag]; }
   std::size_t bins() const { return bins_; }
 
-  BinnedRows encode(RowsView rows) const;
-
-  void store(Fields& field) {
-    field(1, tags_);
-    if (field.is_loading()) grow(tags_.size());
-  }
+  BinnedRows encode(RowsView rows, const Parallel& parallel = serial) const;
 
  private:
   std::size_t bins_;

@@ -49,7 +49,7 @@ HWY_INLINE void sum_runs(const RowPartition::Tag& tag, const std::uint8_t* plane
   for (const std::size_t slot : tag.slot_of_run) {
     Line packed;
     for (std::size_t v = 0; v < vectors; ++v) packed[v] = hn::Load(bytes, plane + offsets[0] + (v * lanes));
-#pragma GCC unroll 14
+#pragma GCC unroll 7  // Unrolled in full, GCC loads all offsets first and runs out of registers.
     for (std::size_t i = 1; i < RowPartition::run_length; ++i) {
       for (std::size_t v = 0; v < vectors; ++v)
         packed[v] = hn::Add(packed[v], hn::Load(bytes, plane + offsets[i] + (v * lanes)));
@@ -68,7 +68,7 @@ HWY_INLINE void sum_runs(const RowPartition::Tag& tag, const std::uint8_t* plane
 }
 
 void count_plane(const RowPartition::Tag& tag, const std::uint8_t* plane, std::uint8_t* slots,
-                 std::uint16_t* cells, std::size_t row_size) {
+                 std::uint16_t* cells, std::size_t row_size, bool adds) {
   constexpr hn::CappedTag<std::uint16_t, tile_size> words;
   constexpr hn::Rebind<std::uint8_t, decltype(words)> bytes;
   sum_runs(tag, plane, slots);
@@ -79,7 +79,7 @@ void count_plane(const RowPartition::Tag& tag, const std::uint8_t* plane, std::u
         std::uint16_t* cell = cells + (bin * row_size) + (b * tile_size) + lane;
         const auto sum = hn::PromoteTo(
             words, hn::Load(bytes, slots + (b % 2 * cache_line_bytes) + (b / 2 * tile_size) + lane));
-        hn::Store(bin == last_bin ? hn::Add(sum, hn::Load(words, cell)) : sum, words, cell);
+        hn::Store(adds || bin == last_bin ? hn::Add(sum, hn::Load(words, cell)) : sum, words, cell);
       }
     }
     last_bin = bin;
@@ -108,14 +108,14 @@ OneHotTile::OneHotTile(const BinnedRows& rows, std::size_t tile)
 }
 
 void TileCounts::count(const RowPartition& partition, std::size_t first, std::size_t count,
-                       const OneHotTile& tile) {
+                       const OneHotTile& tile, bool adds) {
   for (std::size_t bin = 0; bin < bins_; bin += bins_per_plane) {
     for (std::size_t index = 0; index < count; ++index) {
       const RowPartition::Tag tag = partition.of(first + index);
       slots_.resize(std::max(slots_.size(), 2 * cache_line_bytes * tag.bin_of_slot.size()));
-      HWY_DYNAMIC_DISPATCH(count_plane)(tag, &tile.bytes[bin / bins_per_plane * tile.plane_bytes],
-                                        slots_.data(),
-                                        &cells_[(index * bins_ * row_size_) + (bin * tile_size)], row_size_);
+      HWY_DYNAMIC_DISPATCH(count_plane)(
+          tag, &tile.bytes[bin / bins_per_plane * tile.plane_bytes], slots_.data(),
+          &cells_[(index * bins_ * row_size_) + (bin * tile_size)], row_size_, adds);
     }
   }
 }

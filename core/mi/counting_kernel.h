@@ -80,8 +80,11 @@ class TileCounts {
         row_size_(round_up(bins, bins_per_plane) * tile_size),
         cells_(max_tags * bins * row_size_) {}
 
-  // Counts the partition's tags [first, first + count).
-  void count(const RowPartition& partition, std::size_t first, std::size_t count, const OneHotTile& tile);
+  // Counts the partition's tags [first, first + count). If it `adds`, these are more rows of the last tags.
+  void count(const RowPartition& partition, std::size_t first, std::size_t count, const OneHotTile& tile,
+             bool adds = false);
+
+  std::size_t cells_per_tag() const { return bins_ * row_size_; }
 
   // By lane: the rows with one of those tags in bin a, and the tile's tag in bin b.
   const std::uint16_t* at(std::size_t tag, std::size_t a, std::size_t b) const {

@@ -4,8 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "core/support/fields.h"
-
 namespace mife {
 
 inline constexpr std::size_t min_bins = 2;
@@ -25,8 +23,6 @@ struct TagBins {
   bool discrete = true;
 
   static TagBins fit(std::span<const double> sorted, std::size_t bins);
-
-  void store(Fields& field) { field(1, edges)(2, levels)(3, discrete); }
 };
 
 // The first `limit` distinct values.

@@ -6,6 +6,7 @@
 
 #include "core/monitor/monitor_model.h"
 #include "core/rows/rows.h"
+#include "core/support/parallel.h"
 
 namespace mife {
 
@@ -26,11 +27,15 @@ struct Block {
   float doubt_of(std::size_t tag, std::size_t row) const { return has_doubt() ? doubt(tag, row) : 0; }
 };
 
+// Splits the tags of so many rows into whole groups, for as many threads as are worth waking.
+void each_tag_range(std::size_t tags, std::size_t rows, const Parallel& parallel,
+                    const std::function<void(TagRange)>& work);
+
 // Makes blocks of rows that follow each other.
 class BlockMaker {
  public:
   // The spans may be fewer than the rows' tags.
-  void make(RowsView rows, std::span<const TagSpan> spans, Block& block);
+  void make(RowsView rows, std::span<const TagSpan> spans, Block& block, const Parallel& parallel = serial);
 
   // Of the last `count` rows, or as many as there are, with those before as their lags.
   void make_last(RowsView rows, std::size_t count, std::span<const TagSpan> spans, Block& block);

@@ -44,10 +44,26 @@ class Envelope {
   Matrix squares_;
 };
 
+// How far over their 99th percentiles the limits lie.
+struct Allowance {
+  double fast;
+  double slow;
+
+  Allowance(const MonitorLimits& limits, bool is_vouched) {
+    // If the tail falls off exponentially, a score passes this about once in as many rows as there were.
+    const auto rows = static_cast<double>(limits.rows);
+    const double tail = 0.8 * std::log(std::clamp(rows, 100.0, 1e6)) / std::log(100);
+    const double youth = is_vouched ? 0 : limits.wander * std::sqrt(1000 / rows);
+    fast = tail * (1.1 + youth);
+    slow = tail * (1.15 + (4 * youth));
+  }
+};
+
 class Calibration {
  public:
   Calibration(const FoldedHistory& history, FoldRegressions regressions, const Parallel& parallel)
       : history_(history),
+        parallel_(parallel),
         regressions_(std::move(regressions)),
         model_{history.spans, std::move(regressions_.back()), error_scales(history, regressions_, parallel)},
         levels_(model_.tags()),
@@ -74,7 +90,7 @@ class Calibration {
     for (const Part& part : history_.parts) {
       if (!part.is_sampled) continue;
       begin_part(part);
-      errors_.find(part.block, model_, regressions_[part.fold]);
+      errors_.find(part.block, model_, regressions_[part.fold], parallel_);
       if (!part.follows || last != &part - 1 || last->fold != part.fold)
         scorer.jump_to(errors_, model_.scales);
       last = &part;
@@ -142,7 +158,11 @@ class Calibration {
     };
     MonitorLimits& limits = model_.limits;
     for (std::size_t view = 0; view < view_count; ++view) {
-      constexpr float least_reach = 0.02;
+      // The tags' scales were fitted to these rows, and new rows come out larger. Many tags average the
+      // noise away, and leave that.
+      const float smoothed_rows = view < dynamic_8 ? 1 : view < dynamic_32 ? 8 : 32;
+      const float least_reach =
+          std::max(0.02F, (16 + (3 * smoothed_rows)) / static_cast<float>(sizes.size()));
       const std::vector<float> figures = each([view](const ViewFigures& row) { return row[view]; });
       limits.usual[view] = quantile_of(figures, 0.5);
       limits.reach[view] = std::max(quantile_of(figures, high) - limits.usual[view], least_reach);
@@ -150,25 +170,22 @@ class Calibration {
     const auto persistence = model_.scales.row(Scale::static_persistence);
     limits.wander = std::reduce(persistence.begin(), persistence.end()) /
                     static_cast<double>(std::max<std::size_t>(model_.watched_tags(), 1));
-    // If the tail falls off exponentially, a score passes this about once in as many rows as there were.
-    const auto rows = static_cast<double>(limits.rows);
-    const double tail = 0.8 * std::log(std::clamp(rows, 100.0, 1e6)) / std::log(100);
-    const double youth = is_vouched ? 0 : limits.wander * std::sqrt(1000 / rows);
-    const auto limit_of = [&](const auto& score_of) {
-      return tail *
-             std::max(1.0F,
+    const auto high_of = [&](const auto& score_of) {
+      return std::max(1.0F,
                       quantile_of(each([&](const ViewFigures& row) { return score_of(row, limits); }), high));
     };
-    limits.fast = limit_of(Scorer::fast_of) * (1.1 + youth);
-    limits.slow = limit_of(Scorer::slow_of) * (1.15 + (4 * youth));
-    limits.sensor = std::max(1.0F, quantile_of(sensor, high));
+    const Allowance allowance(limits, is_vouched);
+    limits.fast = high_of(Scorer::fast_of) * allowance.fast;
+    limits.slow = high_of(Scorer::slow_of) * allowance.slow;
+    // Among thousands of tags, some one is always far out.
+    limits.sensor = std::max({1.0F, quantile_of(sensor, high), 2 * quantile_of(sensor, 0.5)});
   }
 
   std::vector<double> find_surprises() {
     std::vector<double> surprises(history_.parts.back().entry + 1);
     for (const Part& part : history_.parts) {
       Scorer scorer(model_);
-      errors_.find(part.block, model_, regressions_[part.fold]);
+      errors_.find(part.block, model_, regressions_[part.fold], parallel_);
       scorer.jump_to(errors_, model_.scales);
       for (std::size_t row = 0; row < part.block.rows; ++row)
         surprises[part.entry] = std::max<double>(
@@ -201,6 +218,7 @@ class Calibration {
   }
 
   const FoldedHistory& history_;
+  const Parallel& parallel_;
   FoldRegressions regressions_;
   MonitorModel model_;
   BlockErrors errors_;
@@ -210,6 +228,14 @@ class Calibration {
 };
 
 }  // namespace
+
+MonitorLimits limits_after(const MonitorLimits& limits, std::uint64_t rows, bool is_vouched) {
+  MonitorLimits later = limits;
+  later.rows = rows;
+  later.fast *= Allowance(later, is_vouched).fast / Allowance(limits, is_vouched).fast;
+  later.slow *= Allowance(later, is_vouched).slow / Allowance(limits, is_vouched).slow;
+  return later;
+}
 
 Calibrated calibrate(const FoldedHistory& history, FoldRegressions regressions, std::uint64_t rows,
                      bool is_vouched, const Parallel& parallel) {

@@ -17,4 +17,7 @@ struct Calibrated {
 Calibrated calibrate(const FoldedHistory& history, FoldRegressions regressions, std::uint64_t rows,
                      bool is_vouched, const Parallel& parallel);
 
+// The same limits, once they stand for more rows.
+MonitorLimits limits_after(const MonitorLimits& limits, std::uint64_t rows, bool is_vouched);
+
 }  // namespace mife

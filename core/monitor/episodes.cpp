@@ -61,10 +61,13 @@ Level level_of(const Block& block, std::size_t tag) {
 
 void Episodes::begin(std::uint64_t id, std::optional<Stretch> before, std::size_t tags) {
   constexpr std::size_t most_episodes = 16;
+  // A wide stream has room for one long episode before the latest, or for several brief ones.
+  const std::size_t most_stretches =
+      std::clamp(22'000 / tags, (5 * edge_of(tags)) + 1, History::capacity(tags));
   std::size_t stretches = 0;
   for (const Episode& episode : episodes_) stretches += episode.stretches.size();
   // Of the older half the shortest goes, so that a few blips do not push out a mode.
-  while (episodes_.size() >= most_episodes || stretches > History::capacity(tags)) {
+  while (episodes_.size() >= most_episodes || stretches > most_stretches) {
     const auto older = std::span(episodes_).first(divide_up(episodes_.size(), 2));
     const auto shortest =
         episodes_.begin() + (std::ranges::min_element(older, {}, &Episode::rows) - older.begin());

@@ -23,34 +23,49 @@ void errors_of(const Block& block, std::size_t tag, const Regression& regression
                TagErrors& errors) {
   const float* const fixed = regression.static_weights.data();
   const float* const dynamic = regression.dynamic_weights.data();
-  for (std::size_t row = 0; row < block.rows; row += hn::Lanes(floats)) {
+  const float* const own_lags = dynamic + Regression::lag_term(Regression::most_partners);
+  // Several vectors share each weight, and keep each other from waiting.
+  constexpr std::size_t lanes = hn::MaxLanes(floats);
+  constexpr std::size_t vectors = 4;
+  for (std::size_t row = 0; row < block.rows; row += vectors * lanes) {
     const float* const own = block.series(tag) + row;
-    const float* const own_lags = dynamic + Regression::lag_term(Regression::most_partners);
-    // Several sums, so that none waits for another.
-    Vector fixed_line = hn::Set(floats, fixed[0]);
-    Vector fixed_bends = hn::Zero(floats);
-    Vector line = hn::Set(floats, dynamic[0]);
-    Vector bends = hn::Zero(floats);
-    Vector newer = add_term(hn::Zero(floats), own_lags[0], hn::LoadU(floats, own - 1));
-    Vector older = add_term(hn::Zero(floats), own_lags[1], hn::LoadU(floats, own - 2));
+    std::array<Vector, vectors> by_now;
+    std::array<Vector, vectors> by_all;
+    const auto add_lags = [&](const float* weights, const float* series) HWY_ATTR {
+      for (std::size_t lag = 0; lag < Regression::lags; ++lag) {
+        for (std::size_t v = 0; v < vectors; ++v)
+          by_all[v] = add_term(by_all[v], weights[lag], hn::LoadU(floats, series + (v * lanes) - lag - 1));
+      }
+    };
+    const auto add_now = [&](std::size_t term, const float* series, const auto& bent) HWY_ATTR {
+      for (std::size_t v = 0; v < vectors; ++v) {
+        const Vector value = bent(hn::Load(floats, series + (v * lanes)));
+        by_now[v] = add_term(by_now[v], fixed[term], value);
+        by_all[v] = add_term(by_all[v], dynamic[term], value);
+      }
+    };
+    for (std::size_t v = 0; v < vectors; ++v) {
+      by_now[v] = hn::Set(floats, fixed[0]);
+      by_all[v] = hn::Set(floats, dynamic[0]);
+    }
+    add_lags(own_lags, own);
     for (std::size_t place = 0; place < regression.partners.size(); ++place) {
       const float* const series = block.series(regression.partners[place]) + row;
       const auto& ends = spans[regression.partners[place]].bends;
-      const Vector now = hn::Load(floats, series);
-      const Vector low = hn::Clamp(now, hn::Set(floats, ends[0]), hn::Set(floats, ends[1]));
-      const Vector high = hn::Clamp(now, hn::Set(floats, ends[2]), hn::Set(floats, ends[3]));
       const std::size_t term = Regression::now_term(place);
-      fixed_line = add_term(fixed_line, fixed[term], now);
-      fixed_bends = add_term(add_term(fixed_bends, fixed[term + 1], low), fixed[term + 2], high);
-      line = add_term(line, dynamic[term], now);
-      bends = add_term(add_term(bends, dynamic[term + 1], low), dynamic[term + 2], high);
-      newer = add_term(newer, dynamic[Regression::lag_term(place)], hn::LoadU(floats, series - 1));
-      older = add_term(older, dynamic[Regression::lag_term(place) + 1], hn::LoadU(floats, series - 2));
+      add_now(term, series, [](Vector now) HWY_ATTR { return now; });
+      for (std::size_t third = 0; third < 2; ++third) {
+        add_now(term + 1 + third, series, [&](Vector now) HWY_ATTR {
+          return hn::Clamp(now, hn::Set(floats, ends[2 * third]), hn::Set(floats, ends[(2 * third) + 1]));
+        });
+      }
+      add_lags(dynamic + Regression::lag_term(place), series);
     }
-    const Vector actual = hn::Load(floats, own);
-    hn::Store(hn::Sub(actual, hn::Add(fixed_line, fixed_bends)), floats, &errors.fixed[row]);
-    hn::Store(hn::Sub(actual, hn::Add(hn::Add(line, bends), hn::Add(newer, older))), floats,
-              &errors.dynamic[row]);
+    for (std::size_t v = 0; v < vectors; ++v) {
+      const Vector actual = hn::Load(floats, own + (v * lanes));
+      hn::Store(hn::Sub(actual, by_now[v]), floats, &errors.fixed[row + (v * lanes)]);
+      hn::Store(hn::Sub(actual, by_all[v]), floats, &errors.dynamic[row + (v * lanes)]);
+    }
   }
 }
 
@@ -119,28 +134,31 @@ void find_trust(const Block& block, std::size_t tag, const Regression& regressio
   HWY_DYNAMIC_DISPATCH(trust_of)(block, tag, regression, errors, static_gain, reach.data(), trust.data());
 }
 
-void BlockErrors::find(const Block& block, const MonitorModel& model,
-                       std::span<const Regression> regressions) {
+void BlockErrors::find(const Block& block, const MonitorModel& model, std::span<const Regression> regressions,
+                       const Parallel& parallel) {
   if (dynamic.columns() != model.tags()) dynamic = fixed = trust = Matrix(0, model.tags());
   dynamic.resize_rows(block.rows);
   fixed.resize_rows(block.rows);
   trust.resize_rows(block.rows);
-  TagErrors errors;
-  TagErrors::Series trusted;
-  const std::size_t stride = dynamic.stride();
-  for (std::size_t tag = 0; tag < model.tags() && block.rows > 0; ++tag) {
-    find_errors(block, tag, regressions[tag], model.spans, errors);
-    find_trust(block, tag, regressions[tag], errors, model.scales(Scale::dynamic_gain, tag),
-               model.scales(Scale::static_gain, tag), trusted);
-    float* const dynamic_column = &dynamic(0, tag);
-    float* const fixed_column = &fixed(0, tag);
-    float* const trust_column = &trust(0, tag);
-    for (std::size_t row = 0, rows = block.rows; row < rows; ++row) {
-      dynamic_column[row * stride] = errors.dynamic[row];
-      fixed_column[row * stride] = errors.fixed[row];
-      trust_column[row * stride] = trusted[row];
+  if (block.rows == 0) return;
+  each_tag_range(model.tags(), block.rows, parallel, [&](TagRange tags) {
+    constexpr std::size_t step = sizeof(TagErrors) / sizeof(float);
+    std::array<TagErrors, group_size> errors;
+    std::array<TagErrors::Series, group_size> trusted;
+    for (std::size_t first = tags.begin; first < tags.end; first += group_size) {
+      const std::size_t count = std::min(group_size, tags.end - first);
+      for (std::size_t index = 0, tag = first; index < count; ++index, ++tag) {
+        find_errors(block, tag, regressions[tag], model.spans, errors[index]);
+        find_trust(block, tag, regressions[tag], errors[index], model.scales(Scale::dynamic_gain, tag),
+                   model.scales(Scale::static_gain, tag), trusted[index]);
+      }
+      write_transposed({errors[0].dynamic.data(), count, block.rows, step}, &dynamic(0, first),
+                       dynamic.stride());
+      write_transposed({errors[0].fixed.data(), count, block.rows, step}, &fixed(0, first), fixed.stride());
+      write_transposed({trusted[0].data(), count, block.rows, Block::most_rows}, &trust(0, first),
+                       trust.stride());
     }
-  }
+  });
 }
 
 }  // namespace mife

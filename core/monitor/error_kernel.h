@@ -29,7 +29,8 @@ struct BlockErrors {
   Matrix fixed;
   Matrix trust;
 
-  void find(const Block& block, const MonitorModel& model, std::span<const Regression> regressions);
+  void find(const Block& block, const MonitorModel& model, std::span<const Regression> regressions,
+            const Parallel& parallel = serial);
 };
 
 }  // namespace mife

@@ -20,8 +20,10 @@ std::size_t History::capacity(std::size_t tags) {
 std::vector<bool> History::sample(std::size_t tags) const {
   std::vector<std::size_t> order(entries_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [this](std::size_t index) { return std::pair(-entries_[index].key, index); });
-  order.resize(std::min(order.size(), capacity(tags) * 3 / 4));
+  const std::size_t count = std::min(order.size(), capacity(tags) * 3 / 4);
+  std::ranges::nth_element(order, order.begin() + static_cast<std::ptrdiff_t>(count), {},
+                           [this](std::size_t index) { return std::pair(-entries_[index].key, index); });
+  order.resize(count);
   std::vector<bool> is_sampled(entries_.size());
   for (const std::size_t index : order) is_sampled[index] = entries_[index].key > never_sampled;
   return is_sampled;

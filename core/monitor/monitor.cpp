@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/monitor/calibration.h"
 #include "core/monitor/monitor_fit.h"
 #include "core/rows/tag_pattern.h"
 
@@ -112,8 +113,9 @@ void Monitor::remember(RowsView rows, std::span<const std::int64_t> time_ns, con
 
 void Monitor::judge(std::size_t rows, Verdicts& verdicts) {
   const MonitorModel& model = *state_.model;
-  state_.maker.make(state_.recent.view().slice(state_.recent.size() - rows, rows), model.spans, block_);
-  errors_.find(block_, model, model.regressions);
+  state_.maker.make(state_.recent.view().slice(state_.recent.size() - rows, rows), model.spans, block_,
+                    parallel_);
+  errors_.find(block_, model, model.regressions, parallel_);
   const double gain = settings_.sensitivity / state_.margin.get();
   for (std::size_t row = 0; row < rows; ++row) {
     const auto baselines = state_.delay.is_quiet() ? Scorer::Baselines::following : Scorer::Baselines::held;
@@ -149,6 +151,7 @@ void Monitor::follow_alarm(std::size_t row, std::size_t rows, double score, Verd
   }
   const Alarm& alarm =
       verdicts.alarms.emplace_back(record_.raise(evidence, blame(), AlarmDelay::rows_to_raise - 1, score));
+  state_.track_record.count_alarm();
   // The upset may have been on its way in the stretch before.
   const std::size_t before = recent.size() - state_.open.rows;
   const std::uint64_t open_row = state_.next_row + rows - state_.open.rows;
@@ -186,7 +189,7 @@ void Monitor::close_stretch(const Plant& plant) {
     learn_modes(has_ended, plant);
   if (!open.has_alarm && state_.delay.is_quiet() &&
       state_.history.rows() >= std::max(first_fit, state_.next_fit))
-    fit(plant);
+    fit_or_renew(plant);
 }
 
 void Monitor::learn_stretch(const Plant& plant) {
@@ -207,7 +210,9 @@ void Monitor::learn_stretch(const Plant& plant) {
   // Scores creep up when the plant is leaving what the fit knows, but also when a sensor drifts.
   const bool is_creeping = is_own && open.sum > 0.4 * state_.margin.get() * Block::most_rows &&
                            !Blame::of(*state_.model, state_.scorer, block_, block_.rows - 1).is_one_sensor;
+  state_.track_record.take(open.rows, open.sum);
   if (is_creeping || news.wants_fit) {
+    state_.track_record.spoil();
     const std::uint64_t soonest = std::clamp<std::uint64_t>(state_.fitted_rows / 16, 256, 4096);
     state_.next_fit = std::min(state_.next_fit, state_.fitted_rows + soonest);
   }
@@ -283,17 +288,33 @@ std::uint64_t Monitor::rows_until_own() const {
   return needed - std::min(needed, state_.history.rows());
 }
 
-void Monitor::fit(const Plant& plant) {
-  if (plant.dependence.rows() == 0 || tags_.empty()) return;
+void Monitor::plan_next_fit(const Plant& plant) {
   const std::uint64_t rows = state_.history.rows();
   const std::uint64_t longest =
       std::min(plant.interval ? rows_per_day(plant) : UINT64_MAX, most_rows_between_fits);
   state_.next_fit = rows + std::min(rows, longest);
+}
+
+void Monitor::fit_or_renew(const Plant& plant) {
+  // Until the history is well past full, a new fit has more to go on.
+  const bool is_mature = state_.fitted_rows >= 2 * History::capacity(tags_.size()) * Block::most_rows;
+  if (state_.next_fit == 0 || !is_mature || !state_.track_record.renew()) return fit(plant);
+  plan_next_fit(plant);
+  auto renewed = std::make_shared<MonitorModel>(*state_.model);
+  state_.fitted_rows = state_.history.rows();
+  renewed->limits = limits_after(renewed->limits, state_.fitted_rows, state_.is_vouched_for);
+  state_.model = std::move(renewed);
+}
+
+void Monitor::fit(const Plant& plant) {
+  if (plant.dependence.rows() == 0 || tags_.empty()) return;
+  plan_next_fit(plant);
   auto model = fit_monitor(state_.history, {plant.dependence, state_.presence.absent(tags_.size())},
                            hidden_tags(plant), state_.is_vouched_for, parallel_);
   if (!model) return;
   state_.model = std::make_shared<const MonitorModel>(std::move(*model));
-  state_.fitted_rows = rows;
+  state_.fitted_rows = state_.history.rows();
+  state_.track_record = {};
   start_scoring();
 }
 
@@ -353,7 +374,7 @@ std::size_t Monitor::bytes_needed(std::size_t tags) {
 void Monitor::State::store(Fields& field) {
   field(1, history)(2, episodes)(3, model)(4, maker)(5, scorer)(6, delay)(7, recent)(8, open)(9, next_row);
   field(10, fitted_rows)(11, next_fit)(12, is_vouched_for)(13, has_just_ended)(14, score)(15, margin)(
-      16, presence);
+      16, presence)(17, track_record);
   Fields::require(
       open.rows < Block::most_rows && open.rows <= recent.size() &&
       (!model || (scorer.tracks().rows() == Track::count && scorer.tracks().columns() == model->tags())));

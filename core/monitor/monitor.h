@@ -15,6 +15,7 @@
 #include "core/monitor/margin.h"
 #include "core/monitor/monitor_status.h"
 #include "core/monitor/presence.h"
+#include "core/monitor/track_record.h"
 #include "core/support/parallel.h"
 
 namespace mife {
@@ -91,6 +92,7 @@ class Monitor {
     AlarmDelay delay;
     Margin margin;
     Presence presence;
+    TrackRecord track_record;
     RowBatch recent;  // The open stretch, and a block with its lags before it.
     OpenStretch open;
     std::uint64_t next_row = 0;
@@ -111,7 +113,9 @@ class Monitor {
   void learn_stretch(const Plant& plant);
   void learn_modes(bool has_ended, const Plant& plant);
   void adopt(std::span<const std::uint64_t> ids, Alarm::State state, const Plant& plant);
+  void fit_or_renew(const Plant& plant);
   void fit(const Plant& plant);
+  void plan_next_fit(const Plant& plant);
   bool is_given() const { return state_.model && state_.fitted_rows == 0; }
   std::uint64_t rows_until_own() const;
   void start_scoring();

@@ -32,7 +32,7 @@ class Gram {
  private:
   void add_up() {
     const MatrixView terms = terms_.slice(0, std::exchange(rows_, 0));
-    const Matrix products = product(terms.transposed(), terms);
+    const Matrix products = gram_of(terms);
     for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += products.view().data[i];
   }
 

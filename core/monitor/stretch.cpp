@@ -14,15 +14,17 @@ Stretch::Stretch(RowsView rows, std::size_t count, std::uint64_t first_row)
   std::ranges::fill(origins_, HUGE_VAL);
   for (std::size_t row = 0; row < kept; ++row) {
     const auto values = rows.row(row);
-    for (std::size_t tag = 0; tag < rows.tags; ++tag)
-      origins_[tag] = std::abs(values[tag]) < std::abs(origins_[tag]) ? values[tag] : origins_[tag];
+    std::ranges::transform(values, origins_, origins_.begin(), [](double value, double origin) {
+      return std::abs(value) < std::abs(origin) ? value : origin;
+    });
   }
   offsets_.assign((count + Regression::lags) * rows.tags, static_cast<float>(missing));
-  auto offset = offsets_.end() - std::ssize(rows.values);
-  for (std::size_t row = 0; row < kept; ++row) {
-    for (std::size_t tag = 0; tag < rows.tags; ++tag, ++offset) {
-      const double apart = rows.at(row, tag) - origins_[tag];
-      if (std::abs(apart) < furthest) *offset = static_cast<float>(apart);
+  float* offsets = offsets_.data() + (offsets_.size() - rows.values.size());
+  for (std::size_t row = 0; row < kept; ++row, offsets += rows.tags) {
+    const auto values = rows.row(row);
+    for (std::size_t tag = 0; tag < values.size(); ++tag) {
+      const double apart = values[tag] - origins_[tag];
+      offsets[tag] = static_cast<float>(std::abs(apart) < furthest ? apart : missing);
     }
   }
 }

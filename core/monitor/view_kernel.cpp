@@ -79,8 +79,9 @@ ViewSums advance(const BlockErrors& errors, std::size_t row, const Matrix& scale
   std::array<Vector, view_count> squares;
   squares.fill(hn::Zero(floats));
   Vector sensor = hn::Zero(floats);
+  const std::size_t tags = tracks.columns();
   Lanes lanes{scales.view().data, &tracks(0, 0), tracks.stride()};
-  for (std::size_t tag = 0; tag < lanes.stride; tag += hn::Lanes(floats)) {
+  for (std::size_t tag = 0; tag < tags; tag += hn::Lanes(floats)) {
     lanes.trust = hn::Load(floats, trust + tag);
     const Vector dynamic = softened(lanes.beyond_baseline(dynamic_errors + tag, 0, step));
     const Vector hard = lanes.beyond_baseline(static_errors + tag, 1, step);

@@ -2,21 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/linalg/dense.h"
 #include "core/linalg/product.h"
+#include "core/rows/packed_rows.h"
 
 namespace mife {
-namespace {
-
-double sum_of_squares(const Matrix& matrix) {
-  const std::vector<float> squares = column_squares(matrix);
-  return std::accumulate(squares.begin(), squares.end(), 0.0);
-}
-
-}  // namespace
 
 Anchor::Anchor(RowsView sample, std::shared_ptr<const ScoreTable> scales, Matrix axes,
                std::shared_ptr<const GapFiller> filler)
@@ -85,7 +77,7 @@ void Anchor::grow(std::size_t tags) {
 }
 
 void Anchor::store(Fields& field) {
-  field(1, rows_)(2, axes_)(3, unknown_tags_)(4, vectors_)(5, settled_scales_)(6, filler_);
+  field(1, PackedRows{rows_})(2, axes_)(3, unknown_tags_)(4, vectors_)(5, settled_scales_)(6, filler_);
   if (field.is_loading()) follow(settled_scales_);
 }
 

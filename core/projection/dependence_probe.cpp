@@ -5,7 +5,7 @@
 #include <numbers>
 #include <utility>
 
-#include "core/mi/pair_tables.h"
+#include "core/mi/all_pairs.h"
 #include "core/support/random.h"
 
 namespace mife {
@@ -24,14 +24,6 @@ double critical_g(std::size_t tags) {
 
 bool differ(double one, double other) {
   return one != other && (std::isfinite(one) || std::isfinite(other));
-}
-
-double rows_with_both(const PairTables& tables, std::size_t tag, std::size_t other) {
-  double rows = 0;
-  for (std::size_t cell = 0; cell < probe_bins * probe_bins; ++cell) {
-    rows += tables.count(tag, cell / probe_bins, other, cell % probe_bins);
-  }
-  return rows;
 }
 
 std::vector<std::size_t> strongest_pair(const Matrix& matrix) {
@@ -54,29 +46,35 @@ DependenceProbe::DependenceProbe(std::size_t tags, std::size_t window)
       rows_{.tags = tags},
       has_moved_(tags) {}
 
-DependenceProbe::Verdict DependenceProbe::observe(RowsView window, const Matrix& pooled) {
+DependenceProbe::Verdict DependenceProbe::observe(RowsView window, const Matrix& learned) {
   if (std::exchange(rows_are_spent_, false)) {
     rows_.clear();
     rows_seen_ = 0;
   }
   rows_seen_ += window.size();
   const std::size_t before = rows_.size();
-  keep_fresh_rows(window);
+  const std::vector<std::size_t> fresh = fresh_rows(window);
+  // A running plant's window is judged where it lies.
+  if (before == 0 && fresh.size() == window.size() && window.size() >= enough_rows) {
+    judged_ = window;
+  } else {
+    for (const std::size_t row : fresh) rows_.append(window.row(row));
+    judged_ = rows_.view();
+  }
   // Only a first window is judged on as few rows as a short window has.
   const std::size_t least_rows = std::exchange(least_rows_, enough_rows / 2);
-  if (rows_.size() == before) return Verdict::stale;
-  if (rows_.size() < least_rows) {
-    const double fresh_share =
-        static_cast<double>(rows_.size() - before) / static_cast<double>(window.size());
+  if (fresh.empty()) return Verdict::stale;
+  if (judged_.size() < least_rows) {
+    const double fresh_share = static_cast<double>(fresh.size()) / static_cast<double>(window.size());
     return fresh_share < usual_fresh_share_ / 2 ? Verdict::stale : Verdict::undecided;
   }
 
   // A lone tag has nothing to depend on, and it is enough that it moves.
   const bool dependent =
-      rows_.tags == 1 || shows_dependence(dependent_pair_) || shows_dependence(candidates(pooled));
-  rows_are_spent_ = dependent || rows_.size() >= enough_rows;
+      rows_.tags == 1 || shows_dependence(dependent_pair_) || shows_dependence(candidates(learned));
+  rows_are_spent_ = dependent || judged_.size() >= enough_rows;
   if (!dependent) return rows_are_spent_ ? Verdict::independent : Verdict::undecided;
-  usual_fresh_share_ = static_cast<double>(rows_.size()) / static_cast<double>(rows_seen_);
+  usual_fresh_share_ = static_cast<double>(judged_.size()) / static_cast<double>(rows_seen_);
   return Verdict::dependent;
 }
 
@@ -90,7 +88,7 @@ void DependenceProbe::grow(std::size_t tags) {
   has_moved_.resize(tags);
 }
 
-void DependenceProbe::keep_fresh_rows(RowsView window) {
+std::vector<std::size_t> DependenceProbe::fresh_rows(RowsView window) {
   const bool is_first = last_fresh_.empty();
   if (is_first) last_fresh_.assign(window.row(0).begin(), window.row(0).end());
   for (std::size_t tag = 0; tag < window.tags; ++tag) {
@@ -98,8 +96,9 @@ void DependenceProbe::keep_fresh_rows(RowsView window) {
       has_moved_[tag] = differ(window.at(row, tag), last_fresh_[tag]) ? 1 : 0;
     }
   }
-  if (tags_moved() == 0) return;
-  if (is_first) rows_.append(last_fresh_);
+  std::vector<std::size_t> fresh;
+  if (tags_moved() == 0) return fresh;
+  if (is_first) fresh.push_back(0);
   const std::size_t needed = divide_up(tags_moved(), 10);
   std::span<const double> last = last_fresh_;
   for (std::size_t index = 0; index < window.size(); ++index) {
@@ -108,31 +107,31 @@ void DependenceProbe::keep_fresh_rows(RowsView window) {
     for (std::size_t tag = 0; tag < row.size() && changed < needed; ++tag)
       changed += differ(row[tag], last[tag]) ? 1 : 0;
     if (changed < needed) continue;
-    rows_.append(row);
+    fresh.push_back(index);
     last = row;
   }
   last_fresh_ = std::vector<double>(last.begin(), last.end());
+  return fresh;
 }
 
 // A G-test of every pair of these tags, on bins of their own.
 bool DependenceProbe::shows_dependence(const std::vector<std::size_t>& tags) {
   if (tags.size() < 2) return false;
   RowBatch chosen{.tags = tags.size()};
-  chosen.values.reserve(rows_.size() * tags.size());
-  for (std::size_t row = 0; row < rows_.size(); ++row) {
+  chosen.values.reserve(judged_.size() * tags.size());
+  for (std::size_t row = 0; row < judged_.size(); ++row) {
     for (const std::size_t tag : tags) chosen.values.push_back(rows().at(row, tag));
   }
-  PairTables tables(tags.size(), probe_bins, Measure::bits);
-  tables.add(Binning::fit(chosen.view(), probe_bins).encode(chosen.view()), 1);
+  AllPairs pairs{.measure = Measure::bits, .wants_shared_rows = true};
+  pairs.find(Binning::fit(chosen.view(), probe_bins).encode(chosen.view()));
 
   double largest_g = critical_g(rows_.tags);
   std::vector<std::size_t> pair;
   for (std::size_t i = 0; i < tags.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
-      const double g_per_row = 2 * std::numbers::ln2 * tables.matrix()(i, j);
-      if (g_per_row * tables.weight() <= largest_g || g_per_row * rows_with_both(tables, i, j) <= largest_g)
-        continue;
-      largest_g = g_per_row * rows_with_both(tables, i, j);
+      const double g = 2 * std::numbers::ln2 * pairs.matrix(j, i) * pairs.shared_rows(j, i);
+      if (g <= largest_g) continue;
+      largest_g = g;
       pair = {tags[j], tags[i]};
     }
   }
@@ -141,12 +140,12 @@ bool DependenceProbe::shows_dependence(const std::vector<std::size_t>& tags) {
   return true;
 }
 
-std::vector<std::size_t> DependenceProbe::candidates(const Matrix& pooled) {
+std::vector<std::size_t> DependenceProbe::candidates(const Matrix& learned) {
   std::vector<std::size_t> varying;
   for (std::size_t tag = 0; tag < has_moved_.size(); ++tag) {
     if (has_moved_[tag] != 0) varying.push_back(tag);
   }
-  std::vector<std::size_t> tags = strongest_pair(pooled);
+  std::vector<std::size_t> tags = strongest_pair(learned);
   for (const std::size_t index : Random(draws_++).choose(most_tags - 2, varying.size())) {
     if (std::ranges::find(tags, varying[index]) == tags.end()) tags.push_back(varying[index]);
   }

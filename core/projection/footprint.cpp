@@ -6,28 +6,14 @@
 #include "core/monitor/monitor.h"
 
 namespace mife {
-namespace {
-
-std::string remedy(std::size_t tags, const ModelSettings& settings, std::size_t free_bytes) {
-  for (ModelSettings coarser = settings; coarser.bins > min_bins;) {
-    --coarser.bins;
-    if (const std::size_t bytes = model_bytes(tags, coarser); bytes <= free_bytes) {
-      return fmt::format("Set bins to {} ({}), split the tags over several streams, or raise memory_budget",
-                         coarser.bins, describe_bytes(bytes));
-    }
-  }
-  return "Split the tags over several streams, shorten the window, or raise memory_budget";
-}
-
-}  // namespace
 
 std::size_t model_bytes(std::size_t tags, const ModelSettings& settings) {
-  // The sample with its scores, the sorted columns when every tag is binned anew, and the anchor.
-  constexpr std::size_t sample_bytes_per_tag = history_sample_rows * 32;
+  // The sample with its scores and bin numbers, and the anchor.
+  constexpr std::size_t sample_bytes_per_tag = history_sample_rows * 18;
   // The kept versions, each with scales of its own at worst, and the latest rows.
   constexpr std::size_t history_bytes_per_tag = 20'000;
-  // The open window and the probe's copy of it, with room to grow, and the kernel's codes and offsets.
-  constexpr std::size_t bytes_per_window_cell = 32;
+  // The open window and the probe's copy of it, with room to grow.
+  constexpr std::size_t bytes_per_window_cell = 24;
   return ProjectionMethod::make(settings)->bytes_needed(tags) +
          (settings.alarms.is_on ? Monitor::bytes_needed(tags) : 0) +
          (round_up(tags, group_size) *
@@ -43,9 +29,10 @@ std::optional<std::string> memory_refusal(std::size_t tags, const ModelSettings&
   const std::size_t free_bytes = budget.free_bytes();
   const std::size_t needed = model_bytes(tags, settings);
   if (needed <= free_bytes) return std::nullopt;
-  return fmt::format("{} tags at {} bins need {}, and {} of the memory budget of {} is free. {}", tags,
-                     settings.bins, describe_bytes(needed), describe_bytes(free_bytes),
-                     describe_bytes(budget.total_bytes), remedy(tags, settings, free_bytes));
+  return fmt::format(
+      "{} tags need {}, and {} of the memory budget of {} is free. Split the tags over several streams, "
+      "shorten the window, or raise memory_budget",
+      tags, describe_bytes(needed), describe_bytes(free_bytes), describe_bytes(budget.total_bytes));
 }
 
 std::optional<std::string> width_refusal(std::size_t tags, const ModelSettings& settings) {

@@ -31,18 +31,22 @@ std::vector<std::uint32_t> partners_of(std::uint32_t tag, std::span<const float>
 
 // A row of `terms` has a group for each term, so that the groups are made whole. The first group also has the
 // intercept and the tag's own score, and so one product gives both sides of the normal equations.
-TagFill fill_of(std::uint32_t tag, const Matrix& scores, const Matrix& dependence, Matrix& terms) {
+TagFill fill_of(std::uint32_t tag, const Matrix& series, const Matrix& dependence, Matrix& chosen,
+                Matrix& terms) {
   constexpr std::size_t intercept = TagFill::most_partners;
   constexpr std::size_t own = intercept + 1;
   TagFill fill{partners_of(tag, dependence.row(tag))};
+  for (std::size_t place = 0; place < TagFill::most_partners; ++place)
+    std::ranges::copy(series.row(place < fill.partners.size() ? fill.partners[place] : tag),
+                      chosen.row(place).begin());
+  std::ranges::fill(chosen.row(intercept), 1);
+  std::ranges::copy(series.row(tag), chosen.row(own).begin());
+  write_transposed(chosen, &terms(0, 0), terms.stride());
   std::size_t rows = 0;
-  for (std::size_t row = 0; row < scores.rows(); ++row) {
-    if (is_missing_score(scores(row, tag))) continue;
-    const std::span<float> first = terms.row(rows++);
-    for (std::size_t place = 0; place < fill.partners.size(); ++place)
-      first[place] = scores(row, fill.partners[place]);
-    first[intercept] = 1;
-    first[own] = scores(row, tag);
+  for (std::size_t row = 0; row < terms.rows(); ++row) {
+    if (is_missing_score(terms(row, own))) continue;
+    if (rows < row) std::copy_n(&terms(row, 0), group_size, &terms(rows, 0));
+    ++rows;
   }
   if (rows == 0) return {};
   for (std::size_t row = 0; row < rows; ++row) {
@@ -52,7 +56,7 @@ TagFill fill_of(std::uint32_t tag, const Matrix& scores, const Matrix& dependenc
       first[(2 * group_size) + place] = above_bend(first[place]);
     }
   }
-  const Matrix products = product(terms.slice(0, rows).transposed(), terms.slice(0, rows));
+  const Matrix products = gram_of(terms.slice(0, rows));
 
   std::vector<std::size_t> columns{intercept};
   for (std::size_t term = 0; term < TagFill::terms * fill.partners.size(); ++term)
@@ -83,14 +87,23 @@ float TagFill::estimate(std::span<const float> scores) const {
   return sum;
 }
 
-GapFiller GapFiller::fit(const Matrix& scores, const Matrix& dependence, const Parallel& parallel) {
-  GapFiller filler{std::vector<TagFill>(scores.columns())};
+GapFiller GapFiller::fit(RowsView rows, const ScoreTable& scales, const Matrix& dependence,
+                         const Parallel& parallel) {
+  GapFiller filler{std::vector<TagFill>(scales.tags())};
+  Matrix series(scales.tags(), rows.size());
+  constexpr std::size_t job_rows = 32;
+  parallel.for_each(divide_up(rows.size(), job_rows), [&](std::size_t job) {
+    const std::size_t first = job * job_rows;
+    write_transposed(scales.score(rows.slice(first, std::min(job_rows, rows.size() - first))),
+                     &series(0, first), series.stride());
+  });
   constexpr std::size_t jobs = 8;
   parallel.for_each(jobs, [&](std::size_t job) {
     // One for each tag would leave the heap in pieces.
-    Matrix terms(scores.rows(), TagFill::terms * group_size);
-    for (std::size_t tag = job; tag < scores.columns(); tag += jobs)
-      filler.tags[tag] = fill_of(tag, scores, dependence, terms);
+    Matrix chosen(group_size, rows.size());
+    Matrix terms(rows.size(), TagFill::terms * group_size);
+    for (std::size_t tag = job; tag < scales.tags(); tag += jobs)
+      filler.tags[tag] = fill_of(tag, series, dependence, chosen, terms);
   });
   return filler;
 }

@@ -28,7 +28,8 @@ struct GapFiller {
   std::vector<TagFill> tags;  // Those that came later get no fill.
 
   // A tag's partners are those that it depends on most.
-  static GapFiller fit(const Matrix& scores, const Matrix& dependence, const Parallel& parallel);
+  static GapFiller fit(RowsView rows, const ScoreTable& scales, const Matrix& dependence,
+                       const Parallel& parallel);
 
   bool operator==(const GapFiller&) const = default;
   void store(Fields& field) { field(1, tags); }

@@ -1,8 +1,8 @@
 #include "core/projection/learner.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <utility>
 
 #include "core/linalg/dense.h"
 #include "core/linalg/product.h"
@@ -25,54 +25,93 @@ Matrix with_largest_entries_positive(Matrix axes) {
   return axes;
 }
 
+// Of a row's scores, on average: the sum of squares, and the part of it that these orthonormal axes hold.
+double mean_square(const Matrix& scores) {
+  return sum_of_squares(scores) / static_cast<double>(scores.rows());
+}
+double mean_held(const Matrix& scores, const Matrix& axes, const Parallel& parallel) {
+  return mean_square(product(scores, axes.transposed(), parallel));
+}
+
 }  // namespace
 
 Learner::Learner(const ModelSettings& settings, const Parallel& parallel, Input input)
     : settings_(with_memory_for(input, settings)),
+      is_live_(input == Input::live),
       sample_(0, settings_.sample_rows()),
       method_(ProjectionMethod::make(settings, parallel, input)),
-      scales_(std::make_shared<ScoreTable>()),
-      stale_slots_(history_sample_rows) {}
+      scales_(std::make_shared<ScoreTable>()) {}
 
-void Learner::learn(RowsView window) {
+bool Learner::learn(RowsView window) {
+  constexpr double tolerance = 0.2;  // Following the sample's noise would only move the vectors.
   if (window.tags > scales_->tags()) grow(window.tags);
   const double decay = settings_.decay(window.size());
   const HistorySample::Draw draw = sample_.draw(window, decay);
-  set_scales(method_->add(sample_, draw, decay));
+  const double share = static_cast<double>(window.size()) / draw.weight;
+  method_->add(draw, decay);
   sample_.take(draw);
   ++windows_;
-  for (const auto& pick : draw.picks) stale_slots_[pick.slot] = true;
-  method_->update_axes(static_cast<double>(window.size()) / draw.weight, history());
-  constexpr std::uint64_t windows_between = 64;
-  constexpr double tolerance = 0.25;  // Following the sample's noise would only move the vectors.
-  if (windows_ > 1 && (std::has_single_bit(windows_) || windows_ % windows_between == 0)) rescale(tolerance);
+  sample_scores_ = {};
+  schedule_.take(share, excess_of(draw));
+  const std::optional<double> lag = schedule_.lag();
+  const bool needs_fit =
+      !method_->is_sampled() || schedule_.is_due(share, sample_.values_per_tag()) || (lag && !catch_up(*lag));
+  if (needs_fit) fit(method_->is_sampled() ? tolerance : 0);
+  round_new_rows(draw);
+  method_->update_axes(share, history());
+  return needs_fit || lag;
 }
 
-void Learner::tighten() {
-  method_->tighten(sample());
-  rescale(0);
+// A plant that only wanders is followed by a step from the last axes, at a fraction of the cost of a fit.
+bool Learner::catch_up(double lag) {
+  if (!method_->is_refined()) return false;
+  Matrix stepped = with_largest_entries_positive(refined(axes_));
+  const Holding holding = holding_of(stepped);
+  has_stepped_ = holding.gain > lag / 3;
+  if (has_stepped_) adopt(std::move(stepped), holding);
+  return has_stepped_;
 }
 
-void Learner::rescale(double tolerance) {
-  std::vector<NewScale> changed = method_->rescale(sample());
-  std::erase_if(changed, [&](const NewScale& fitted) {
-    const TagScale& had = scales_->of(fitted.tag);
-    const double off = std::max(std::abs(fitted.scale.centre - had.centre) * had.gain,
-                                std::abs((fitted.scale.gain / had.gain) - 1));
-    return fitted.scale == had || (fitted.scale.linear == had.linear && off < tolerance);
-  });
-  set_scales(std::move(changed));
+double Learner::excess_of(const HistorySample::Draw& draw) const {
+  if (axes_.rows() == 0 || draw.picks.empty()) return 0;
+  RowBatch picked{.tags = draw.window.tags};
+  for (const auto& pick : draw.picks) picked.append(draw.window.row(pick.row));
+  Matrix scores(picked.size(), picked.tags);
+  scales_->score(picked.view(), scores, 0, ScoreTable::Wild::beyond_limit);
+  const double excess = mean_square(scores) - mean_held(scores, axes_, serial) - mean_unexplained_;
+  return excess * static_cast<double>(picked.size()) / static_cast<double>(draw.size) / mean_square_;
 }
 
-void Learner::set_scales(std::vector<NewScale> changed) {
-  if (changed.empty()) return;
-  rescaled_tags_ += changed.size();
-  auto scales = std::make_shared<ScoreTable>(*scales_);
-  for (auto& [tag, scale] : changed) {
-    scales->set(tag, std::move(scale));
-    stale_groups_[tag / group_size] = true;
+void Learner::fit(double tolerance) {
+  std::vector<TagScale> fitted = method_->fit(sample());
+  const std::span<const std::size_t> values = sample_.values_per_tag();
+  std::shared_ptr<ScoreTable> scales;
+  for (std::size_t tag = 0; tag < fitted.size(); ++tag) {
+    const TagScale& had = scales_->of(tag);
+    const bool is_close =
+        had.distance_to(fitted[tag]) < tolerance && !schedule_.has_doubled(tag, values[tag]);
+    if (fitted[tag] == had || is_close || (values[tag] == 0 && method_->is_sampled())) continue;
+    if (!scales) scales = std::make_shared<ScoreTable>(*scales_);
+    scales->set(tag, std::move(fitted[tag]));
+    ++rescaled_tags_;
   }
-  scales_ = std::move(scales);
+  if (scales) scales_ = std::move(scales);
+  sample_scores_ = {};
+  has_stepped_ = false;
+  schedule_.restart(values);
+}
+
+// A wide stream's sample is most of its checkpoint.
+void Learner::round_new_rows(const HistorySample::Draw& draw) {
+  constexpr std::size_t least_tags = 1000;
+  constexpr double unseen_score = 1e-3;
+  if (scales_->tags() < least_tags) return;
+  std::vector<double> tolerances(scales_->tags());
+  for (std::size_t tag = 0; tag < tolerances.size(); ++tag) {
+    if (scales_->of(tag).has_many_values()) tolerances[tag] = unseen_score / scales_->of(tag).gain;
+  }
+  sample_.round_within(draw, tolerances);
+  sample_scores_ = {};
 }
 
 ProjectionMethod::History Learner::history() {
@@ -89,9 +128,9 @@ Matrix Learner::refined(Matrix axes) {
   constexpr float kept_share = 0.01;  // Of each axis, which decides where the scores do not vary.
   const Matrix& scores = sample_scores();
   const std::size_t count = axes.rows();
-  const Matrix vectors = product(scores, axes.transposed());
+  const Matrix vectors = product(scores, axes.transposed(), method_->parallel());
   axes.scale(kept_share * static_cast<float>(scores.rows()));
-  add_product(vectors.transposed(), scores, axes);
+  add_product(vectors.transposed(), scores, axes, method_->parallel());
   axes = orthonormal_span(axes);
   axes.resize_rows(count);
   return axes;
@@ -106,7 +145,8 @@ std::shared_ptr<const GapFiller> Learner::filler(bool must_be_fresh) {
                       (age >= least_windows &&
                        (rescaled_tags_ > 2 * scales_->tags() || filler_->tags.size() < scales_->tags()));
   if (method_->is_refined() && (is_due || (must_be_fresh && age > 0))) {
-    filler_ = std::make_shared<GapFiller>(GapFiller::fit(sample_scores(), matrix(), method_->parallel()));
+    rest();  // It has scores of its own, and a wide stream has no room for both.
+    filler_ = std::make_shared<GapFiller>(GapFiller::fit(sample(), *scales_, matrix(), method_->parallel()));
     filler_windows_ = windows_;
     rescaled_tags_ = 0;
   }
@@ -114,37 +154,69 @@ std::shared_ptr<const GapFiller> Learner::filler(bool must_be_fresh) {
 }
 
 Matrix Learner::axes(std::size_t count, const Matrix& preferred) {
-  return with_largest_entries_positive(refined(method_->axes(count, preferred)));
+  Matrix axes = has_stepped_ && count == axes_.rows() ? axes_ : finish(method_->axes(count, preferred));
+  if (!method_->is_sampled() || preferred.rows() != count) return axes;
+  // Axes flatter the rows that they were fitted on, by a few rows' worth of what they leave, for each axis.
+  const Matrix& scores = sample_scores();
+  const auto tags = static_cast<double>(scores.columns());
+  const auto width = static_cast<double>(count);
+  const double flattered_rows = 4 * width * tags / std::max(tags - width, 1.0);
+  const double noise =
+      (1e-3 * mean_square_) + (mean_unexplained_ * flattered_rows / static_cast<double>(scores.rows()));
+  const double unexplained = mean_square_ - mean_held(scores, preferred, method_->parallel());
+  return std::abs(unexplained - mean_unexplained_) < noise ? preferred : axes;
 }
 
 Matrix Learner::choose_axes() {
-  return with_largest_entries_positive(refined(method_->choose_axes(history())));
+  return finish(method_->choose_axes(history()));
+}
+
+Matrix Learner::finish(Matrix axes) {
+  // The MI of a sample puts near ties in any order, which a further step makes up for.
+  if (is_live_ && sample().size() == settings_.sample_rows()) axes = refined(std::move(axes));
+  axes = with_largest_entries_positive(refined(std::move(axes)));
+  if (method_->is_sampled()) adopt(axes, holding_of(axes));
+  return axes;
+}
+
+Learner::Holding Learner::holding_of(const Matrix& axes) {
+  const Matrix& scores = sample_scores();
+  const double square = std::max(mean_square(scores), 1e-12);
+  const double held = mean_held(scores, axes, method_->parallel());
+  return {square, held,
+          axes_.rows() > 0 ? (held - mean_held(scores, axes_, method_->parallel())) / square : 0};
+}
+
+void Learner::adopt(Matrix axes, const Holding& holding) {
+  axes_ = std::move(axes);
+  mean_square_ = holding.mean_square;
+  mean_unexplained_ = std::max(holding.mean_square - holding.mean_held, 0.0);
+  schedule_.take_gain(holding.gain);
 }
 
 Model Learner::model(const Matrix& axes) {
-  return {scales_, axes, sample_scores(), filler()};
+  const std::shared_ptr<const GapFiller> fills = filler();
+  return {scales_, axes, sample_scores(), fills};
 }
 
 const Matrix& Learner::sample_scores() {
+  if (sample_scores_.rows() > 0) return sample_scores_;
   const RowsView rows = sample_.rows();
-  sample_scores_.resize_rows(rows.size());
-  for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-    if (stale_slots_[slot]) scales_->score(rows.slice(slot, 1), sample_scores_, slot);
-    stale_slots_[slot] = false;
-  }
-  for (std::size_t group = 0; group < stale_groups_.size(); ++group) {
-    if (stale_groups_[group]) scales_->rescore_group(rows, group * group_size, sample_scores_);
-    stale_groups_[group] = false;
-  }
+  sample_scores_ = Matrix(rows.size(), rows.tags);
+  constexpr std::size_t job_rows = 32;
+  method_->parallel().for_each(divide_up(rows.size(), job_rows), [&](std::size_t job) {
+    const std::size_t first = job * job_rows;
+    scales_->score(rows.slice(first, std::min(job_rows, rows.size() - first)), sample_scores_, first);
+  });
   return sample_scores_;
 }
 
 void Learner::grow(std::size_t tags) {
   sample_.insert_columns(sample().tags, tags - sample().tags);
   method_->grow(tags);
+  axes_.widen(tags);
   scales_ = grown(scales_, tags);
-  sample_scores_ = Matrix(0, tags);
-  stale_groups_.assign(divide_up(tags, group_size), true);
+  sample_scores_ = {};
 }
 
 void Learner::retune(const ModelSettings& settings) {
@@ -156,6 +228,8 @@ void Learner::store(Fields& field) {
   field(1, sample_);
   if (field.is_loading()) grow(sample().tags);
   field(2, *method_)(3, scales_)(4, filler_)(5, windows_)(6, filler_windows_)(7, rescaled_tags_);
+  if (field.is_loading()) schedule_.restart(sample_.values_per_tag());  // Version 1 has none.
+  field(8, schedule_)(9, axes_)(10, mean_square_)(11, mean_unexplained_)(12, has_stepped_);
 }
 
 }  // namespace mife

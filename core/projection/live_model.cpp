@@ -41,6 +41,11 @@ LiveModel::LiveModel(std::size_t tags, const ModelSettings& settings, const Para
 void LiveModel::learn(RowsView window, const std::vector<std::size_t>& left_out) {
   if (window.tags > tags_) grow(window.tags);
   left_out_ = left_out;
+  learn_by_stage(window);
+  learner_.rest();
+}
+
+void LiveModel::learn_by_stage(RowsView window) {
   if (is_warming_up()) return start(window);
   if (life_.is_frozen) return learn_beside(window);
   if (learner_.is_empty()) return relearn_from(window);
@@ -72,7 +77,7 @@ void LiveModel::start(RowsView window) {
 
 void LiveModel::await_real_data(Provisional stage, RowsView window) {
   using enum Provisional::Rest;
-  learner_.learn(window);
+  take_in(window);
   const Verdict verdict = probe_.observe(window, learner_.matrix());
   // The rows in which a plant starts up are still partly at rest, so the next ones are awaited.
   if (verdict != Verdict::dependent || stage.rest == ongoing) {
@@ -102,7 +107,7 @@ void LiveModel::follow(Following& stage, RowsView window) {
   // A stop that was learned before settling would end up in the anchor, and pass for normal running.
   stage.plant = plant_after(verdict, stage.plant);
   if (stage.plant == Following::Plant::running) {
-    learner_.learn(window);
+    take_in(window);
     publish_aligned();
   }
   count_towards_settling(stage.progress, verdict, window.size());
@@ -123,6 +128,7 @@ void LiveModel::settle(bool may_begin_epoch) {
   const bool starts_anew = may_begin_epoch && life_.is<ModelLife::Anchored>() && life_.is_withholding();
   if (!starts_anew && !life_.is<Following>()) return;
   learner_.tighten();
+  is_in_step_ = false;
   starts_anew ? begin_epoch(learner_.axes(axes_.rows())) : publish_aligned();
   take_anchor();
 }
@@ -154,8 +160,13 @@ double LiveModel::movement() const {
 }
 
 void LiveModel::follow_anchor(RowsView window) {
-  learner_.learn(window);
-  const Anchor::Alignment alignment = measure_drift(window);
+  take_in(window);
+  if (is_in_step_) {
+    if (life_.drift_level == DriftLevel::close) publish_again();
+    return judge_latest(window);
+  }
+  const Anchor::Alignment alignment = measure_drift();
+  judge_latest(window);
   const auto* stage = std::get_if<ModelLife::Anchored>(&life_.stage);
   if (life_.drift_level == DriftLevel::past_limit) {
     if (settings_.on_drift != OnDrift::new_epoch) return;
@@ -176,12 +187,18 @@ void LiveModel::learn_beside(RowsView window) {
     relearn_from(window);
   } else {
     if (stage != nullptr) stage->plant = plant_after(probe_.observe(window, learner_.matrix()), stage->plant);
-    if (stage == nullptr || stage->plant == Following::Plant::running) learner_.learn(window);
+    if (stage == nullptr || stage->plant == Following::Plant::running) take_in(window);
   }
-  measure_drift(window);
+  if (!is_in_step_) measure_drift();
+  judge_latest(window);
 }
 
-Anchor::Alignment LiveModel::measure_drift(RowsView window) {
+void LiveModel::judge_latest(RowsView window) {
+  if (life_.gain.is_clear()) life_.gain.judge(*published_, window);
+}
+
+Anchor::Alignment LiveModel::measure_drift() {
+  is_in_step_ = true;
   auto* anchored = std::get_if<ModelLife::Anchored>(&life_.stage);
   // With no anchor of its own, the published model is compared on the history as it is now.
   Anchor trial = anchored != nullptr ? Anchor()
@@ -195,14 +212,7 @@ Anchor::Alignment LiveModel::measure_drift(RowsView window) {
       anchored != nullptr || anchor.rows().size() >= std::min(Anchor::most_rows, settings_.sample_rows());
   const bool has_drifted = is_informed && life_.drift > settings_.max_drift;
   life_.drift_level = has_drifted ? DriftLevel::past_limit : DriftLevel::close;
-  // It costs as much as a window, and a plant that wanders stays past the limit for years.
-  constexpr std::uint64_t windows_between = 8;
-  if (!has_drifted) {
-    life_.gain = {};
-    life_.windows_past_limit = 0;
-  } else if (life_.windows_past_limit++ % windows_between == 0 || life_.gain.is_clear()) {
-    life_.gain = ModelGain::of(learner_, alignment.axes, *published_, window);
-  }
+  life_.gain = has_drifted ? ModelGain::of(learner_, alignment.axes, *published_) : ModelGain();
   if (life_.is<ModelLife::Imported>() && is_informed && !has_drifted && suits_published(trial))
     life_.stage = ModelLife::Anchored{std::move(trial)};
   return alignment;
@@ -216,6 +226,7 @@ bool LiveModel::suits_published(const Anchor& anchor) const {
 
 void LiveModel::thaw() {
   life_.is_frozen = false;
+  is_in_step_ = false;
   if (!life_.is_settled()) life_ = {std::move(life_.stage)};
 }
 
@@ -234,6 +245,7 @@ void LiveModel::use(std::shared_ptr<const Model> model, std::optional<std::uint6
   axes_ = Matrix(published_->loadings().transposed());
   axes_.widen(tags_);
   version_ = version ? *version : ++versions_;
+  is_in_step_ = false;
   freeze();
 }
 
@@ -242,6 +254,7 @@ void LiveModel::accept() {
   const auto* provisional = std::get_if<Provisional>(&life_.stage);
   const bool was_provisional = provisional != nullptr;
   const Provisional::Rest rest = was_provisional ? provisional->rest : Provisional::Rest::unseen;
+  learner_.tighten();
   begin_epoch(learner_.axes(axes_.rows()));
   if (was_provisional) {
     life_.stage = Provisional{rest};
@@ -268,6 +281,11 @@ ModelSettings LiveModel::learner_settings() const {
   return settings;
 }
 
+void LiveModel::forget() {
+  learner_ = Learner(learner_settings(), parallel_);
+  is_in_step_ = false;
+}
+
 void LiveModel::relearn_from(RowsView rows) {
   forget();
   learner_.learn(rows);
@@ -288,7 +306,13 @@ void LiveModel::begin_epoch(const Matrix& axes) {
   publish(learner_.model(axes), axes);
 }
 
+void LiveModel::publish_again() {
+  if (!published_->leaves_out_just(left_out_)) return publish(*published_, axes_);
+  version_ = ++versions_;
+}
+
 void LiveModel::publish_aligned() {
+  if (is_in_step_) return publish_again();
   const Matrix learned = learner_.axes(axes_.rows());
   const Matrix axes = product(nearest_rotation(product(axes_, learned.transposed())), learned);
   publish(learner_.model(axes), axes);
@@ -299,6 +323,7 @@ void LiveModel::publish(Model model, const Matrix& axes) {
   published_ = std::make_shared<const Model>(std::move(model));
   if (!first_of_epoch_ && !life_.is_settled()) first_of_epoch_ = published_;
   axes_ = axes;
+  is_in_step_ = true;
   version_ = ++versions_;
 }
 
@@ -318,6 +343,8 @@ ModelStatus LiveModel::status() const {
 }
 
 void LiveModel::retune(const ModelSettings& settings) {
+  is_in_step_ =
+      is_in_step_ && settings.max_drift == settings_.max_drift && settings.on_drift == settings_.on_drift;
   settings_ = settings;
   learner_.retune(learner_settings());
 }
@@ -327,7 +354,7 @@ void LiveModel::store(Fields& field) {
   if (field.is_loading()) forget();
   field(8, version_)(9, versions_)(10, epoch_)(11, learner_)(12, life_)(13, published_)(14, first_of_epoch_);
   is_current_ = is_current_ && !field.is_loading();
-  field(15, is_current_);
+  field(15, is_current_)(16, is_in_step_);
 }
 
 }  // namespace mife

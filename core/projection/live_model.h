@@ -52,6 +52,7 @@ class LiveModel {
 
  private:
   void grow(std::size_t tags);
+  void learn_by_stage(RowsView window);
   void start(RowsView window);
   void await_real_data(ModelLife::Provisional stage, RowsView window);
   void follow(ModelLife::Following& stage, RowsView window);
@@ -60,15 +61,18 @@ class LiveModel {
   void learn_beside(RowsView window);
   void count_towards_settling(ModelLife::Progress& progress, DependenceProbe::Verdict verdict,
                               std::size_t rows);
-  Anchor::Alignment measure_drift(RowsView window);
+  Anchor::Alignment measure_drift();
+  void judge_latest(RowsView window);
   bool suits_published(const Anchor& anchor) const;
   ModelSettings learner_settings() const;
   bool chooses_width() const { return learner_settings().components.rule != Components::Rule::fixed; }
-  void forget() { learner_ = Learner(learner_settings(), parallel_); }
+  void forget();
   void relearn_from(RowsView rows);
   void end_epoch();
   void begin_epoch(const Matrix& axes);
+  void take_in(RowsView window) { is_in_step_ = !learner_.learn(window) && is_in_step_; }
   void publish_aligned();
+  void publish_again();
   void publish(Model model, const Matrix& axes);
 
   std::size_t tags_;
@@ -86,6 +90,7 @@ class LiveModel {
   std::uint64_t version_ = 0;
   std::uint64_t versions_;
   std::uint64_t epoch_;
+  bool is_in_step_ = false;  // The published model and the drift have had regard to the last fit.
   bool is_current_;  // As the settings were at its start, so that an upgrade changes no stream's vectors.
 };
 

@@ -60,6 +60,7 @@ ModelTag Model::part(std::size_t tag) const {
 }
 
 bool Model::operator==(const Model& other) const {
+  if (this == &other) return true;
   if (loadings_ != other.loadings_) return false;
   for (std::size_t tag = 0; tag < tags(); ++tag) {
     if (part(tag).fill != other.part(tag).fill) return false;

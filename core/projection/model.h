@@ -53,6 +53,7 @@ class Model {
   const ResidualModel& residual() const { return residual_; }
   const std::shared_ptr<const GapFiller>& filler() const { return filler_; }
   bool leaves_out(std::size_t tag) const;
+  bool leaves_out_just(const std::vector<std::size_t>& tags) const { return left_out_ == tags; }
   ModelTag part(std::size_t tag) const;
 
   // Both pass over tags that came after this model.

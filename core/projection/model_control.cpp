@@ -74,4 +74,19 @@ const ModelControl::Version& ModelControl::version(std::uint64_t number) const {
       fmt::format("version {} is not among those that are kept. `mife model list` shows them", number));
 }
 
+// Between two fits, versions share their model, which is stored with the first of them.
+void ModelControl::store(Fields& field) {
+  std::vector<Version> stored = versions_;
+  for (std::size_t index = 1; index < stored.size(); ++index) {
+    if (*versions_[index].model == *versions_[index - 1].model) stored[index].model = nullptr;
+  }
+  field(1, live_)(2, stored);
+  if (!field.is_loading()) return;
+  versions_ = std::move(stored);
+  for (std::size_t index = 0; index < versions_.size(); ++index) {
+    Fields::require(index > 0 || versions_[index].model);
+    if (!versions_[index].model) versions_[index].model = versions_[index - 1].model;
+  }
+}
+
 }  // namespace mife

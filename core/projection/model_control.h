@@ -39,7 +39,7 @@ class ModelControl {
   const std::vector<Version>& versions() const { return versions_; }  // In the order of their last use.
   const Version& version(std::uint64_t number) const;                 // Throws ModelRefused.
 
-  void store(Fields& field) { field(1, live_)(2, versions_); }
+  void store(Fields& field);
 
  private:
   void use(const ModelCommand& command, const StreamDefinition& stream);

@@ -55,8 +55,7 @@ struct ModelLife {
   bool is_frozen = false;  // The published model and the stage stay, and learning goes on beside them.
   double drift = 0;        // Measured while settled or frozen.
   DriftLevel drift_level = DriftLevel::close;
-  ModelGain gain;                        // Measured now and then while the drift is past its limit,
-  std::uint64_t windows_past_limit = 0;  // as it has been for so many.
+  ModelGain gain;  // Measured while the drift is past its limit.
 
   template <class... Stages>
   bool is() const {
@@ -69,9 +68,7 @@ struct ModelLife {
                                                : drift_level != DriftLevel::close);
   }
 
-  void store(Fields& field) {
-    field(1, is_frozen)(2, drift)(3, drift_level)(4, gain)(5, windows_past_limit)(10, stage);
-  }
+  void store(Fields& field) { field(1, is_frozen)(2, drift)(3, drift_level)(4, gain)(10, stage); }
 };
 
 }  // namespace mife

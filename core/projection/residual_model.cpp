@@ -77,8 +77,7 @@ ResidualModel::ResidualModel(const Matrix& scores, const Matrix& vectors) : weig
   constexpr std::size_t rows_per_block = 24;
 
   const Matrix regressors = with_ones(vectors);
-  reconstruction_ = product(ridge_inverse(product(regressors.transposed(), regressors)),
-                            product(regressors.transposed(), scores));
+  reconstruction_ = product(ridge_inverse(gram_of(regressors)), product(regressors.transposed(), scores));
   Matrix sums(2, scores.columns());
   for (std::size_t first = 0; first < scores.rows(); first += rows_per_block) {
     const MatrixView block = regressors.slice(first, std::min(rows_per_block, scores.rows() - first));

@@ -61,6 +61,7 @@ void Windows::close(const Sink& sink) {
   learn(open_.view());
   if (rows_are_waiting) emit(open_.view(), open_.time_ns, sink);
   open_.clear();
+  if (rows_are_waiting) open_.values.shrink_to_fit();  // Batches of whole windows never need it again.
 }
 
 void Windows::grow(std::size_t tags) {

@@ -1,8 +1,8 @@
 #include "core/rows/history_sample.h"
 
+#include <cfloat>
 #include <cmath>
 
-#include "core/rows/sorted_values.h"
 #include "core/support/random.h"
 
 namespace mife {
@@ -27,15 +27,20 @@ HistorySample::Draw HistorySample::draw(RowsView window, double decay) const {
   for (std::size_t slot = filled; slot < draw.size; ++slot) slots.push_back(slot);
   const std::vector<std::size_t> rows = random.choose(taken, window.size());
   for (std::size_t i = 0; i < taken; ++i) draw.picks.push_back({rows[i], slots[i]});
-  draw.values_per_tag = values_per_tag_after(draw);
   return draw;
 }
 
 void HistorySample::take(const Draw& draw) {
-  values_per_tag_ = draw.values_per_tag;
-  rows_.values.resize(draw.size * rows_.tags);
+  const std::size_t tags = rows_.tags;
+  rows_.values.reserve(capacity_ * tags);  // Pages cost nothing until they are used, and growing would copy.
+  rows_.values.resize(draw.size * tags, missing);
   for (const auto [row, slot] : draw.picks) {
-    std::ranges::copy(draw.window.row(row), &rows_.values[slot * rows_.tags]);
+    const std::span<const double> arriving = draw.window.row(row);
+    double* const leaving = &rows_.values[slot * tags];
+    for (std::size_t tag = 0; tag < tags; ++tag) {
+      values_per_tag_[tag] += (std::isfinite(arriving[tag]) ? 1 : 0) - (std::isfinite(leaving[tag]) ? 1 : 0);
+      leaving[tag] = arriving[tag];
+    }
   }
   weight_ = draw.weight;
   ++windows_;
@@ -53,34 +58,27 @@ void HistorySample::take_labelled(RowsView window, double decay) {
   auto leaving = drawn.picks.begin();
   for (std::size_t slot = 0; slot < rows_.size(); ++slot) {
     if (leaving != drawn.picks.end() && leaving->slot == slot) {
+      for (std::size_t tag = 0; tag < rows_.tags; ++tag)
+        values_per_tag_[tag] -= std::isfinite(rows().at(slot, tag)) ? 1 : 0;
       ++leaving;
       continue;
     }
     if (kept != slot) std::ranges::copy(rows().row(slot), &rows_.values[kept * rows_.tags]);
     ++kept;
   }
+  rows_.values.resize(kept * rows_.tags);
   for (Pick& pick : drawn.picks) pick.slot = kept++;
   take(drawn);
 }
 
-std::vector<double> HistorySample::column_after(const Draw& draw, std::size_t tag) const {
-  std::vector<double> column = column_of(rows(), tag);
-  column.resize(draw.size);
-  for (const auto [row, slot] : draw.picks) column[slot] = draw.window.at(row, tag);
-  return column;
-}
-
-std::vector<std::size_t> HistorySample::values_per_tag_after(const Draw& draw) const {
-  std::vector<std::size_t> counts = values_per_tag_;
-  for (const auto [row, slot] : draw.picks) {
-    const auto arriving = draw.window.row(row);
-    for (std::size_t tag = 0; tag < arriving.size(); ++tag)
-      counts[tag] += std::isfinite(arriving[tag]) ? 1 : 0;
-    if (slot >= rows_.size()) continue;
-    const auto leaving = rows().row(slot);
-    for (std::size_t tag = 0; tag < leaving.size(); ++tag) counts[tag] -= std::isfinite(leaving[tag]) ? 1 : 0;
+void HistorySample::round_within(const Draw& draw, std::span<const double> tolerances) {
+  for (const Pick& pick : draw.picks) {
+    for (std::size_t tag = 0; tag < rows_.tags; ++tag) {
+      double& value = rows_.values[(pick.slot * rows_.tags) + tag];
+      const double rounded = static_cast<float>(std::min<double>(std::max<double>(value, -FLT_MAX), FLT_MAX));
+      value = std::abs(rounded - value) < tolerances[tag] ? rounded : value;
+    }
   }
-  return counts;
 }
 
 void HistorySample::insert_columns(std::size_t place, std::size_t count) {

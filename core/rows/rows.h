@@ -49,6 +49,8 @@ struct RowBatch {
 struct TagRange {
   std::size_t begin = 0;
   std::size_t end = 0;
+
+  std::size_t size() const { return end - begin; }
 };
 
 // At most this many of the rows, evenly spread.

@@ -11,7 +11,7 @@ namespace mife {
 std::vector<double> explained_variance(const Matrix& scores, const Matrix& vectors) {
   constexpr double rounding = 1e-5;
   const Matrix regressors = with_ones(vectors);
-  const Matrix steps = orthonormaliser(product(regressors.transposed(), regressors));
+  const Matrix steps = orthonormaliser(gram_of(regressors));
   const std::vector<float> explained = row_squares(product(steps, product(regressors.transposed(), scores)));
   const std::vector<float> squares = column_squares(scores);
   const double total = std::accumulate(squares.begin(), squares.end(), 0.0) - explained[0];

@@ -16,16 +16,17 @@ namespace {
 
 using Group = ScoreTable::Group;
 
-// Writes 16 positions, with NaN for a missing value.
-HWY_INLINE void write_positions(const Group& group, const double* values, float* positions) {
+// Writes the positions of at least so many tags, with NaN for a missing value.
+HWY_INLINE void write_positions(const Group& group, const double* values, std::size_t tags,
+                                float* positions) {
   constexpr hn::CappedTag<double, group_size> doubles;
   constexpr hn::Rebind<float, decltype(doubles)> narrow;
-  for (std::size_t lane = 0; lane < group_size; lane += hn::Lanes(doubles)) {
+  for (std::size_t lane = 0; lane < tags; lane += hn::Lanes(doubles)) {
     const auto value = hn::LoadU(doubles, values + lane);
     const auto offset = hn::Sub(value, hn::Load(doubles, &group.centre[lane]));
     const auto position = hn::Clamp(hn::Mul(offset, hn::Load(doubles, &group.gain[lane])),
                                     hn::Set(doubles, -position_cap), hn::Set(doubles, position_cap));
-    const auto marked = hn::IfThenElse(hn::IsFinite(value), position, hn::NaN(doubles));
+    const auto marked = hn::Add(position, hn::Sub(value, value));  // NaN unless it is finite.
     hn::Store(hn::DemoteTo(narrow, marked), narrow, positions + lane);
   }
 }
@@ -55,34 +56,39 @@ void score_group(const Group& group, RowsView rows, std::size_t first_tag, std::
                  std::size_t stride, ScoreTable::Wild wild) {
   const std::size_t row_count = rows.size();
   const std::size_t tags = std::min(group_size, end_tag - first_tag);
-  const bool is_linear = std::ranges::all_of(std::span(group.linear).first(tags), std::identity());
   std::array<double, group_size> last_tags{};
   last_tags.fill(missing);
   for (std::size_t row = 0; row < row_count; ++row) {
     const double* values = &rows.values[(row * rows.tags) + first_tag];
-    if (tags < group_size) values = std::copy_n(values, tags, last_tags.data()) - tags;
-    write_positions(group, values, scores + (row * stride));
+    // Spare lanes read on into the next row, if there is one.
+    if (values + group_size > rows.values.data() + rows.values.size())
+      values = std::copy_n(values, tags, last_tags.data()) - tags;
+    write_positions(group, values, tags, scores + (row * stride));
   }
-  for (std::size_t row = 0; row < row_count; ++row) {
-    for (std::size_t lane = 0; lane < group_size; lane += hn::Lanes(floats)) {
-      const std::size_t place = (row * stride) + lane;
-      const Vector position = hn::Load(floats, scores + place);
-      const auto limit = [&](std::size_t which) { return &group.limits[which][lane]; };
-      const auto too_low = hn::Lt(position, hn::Load(floats, limit(0)));
-      const auto too_high = hn::Gt(position, hn::Load(floats, limit(3)));
-      auto absent = hn::IsNaN(position);
-      if (wild == ScoreTable::Wild::as_missing) absent = hn::Or(absent, hn::Or(too_low, too_high));
-      const Vector lowest = hn::Load(floats, limit(1));
-      const Vector highest = hn::Load(floats, limit(2));
-      const Vector one = hn::Set(floats, 1);
-      Vector score = hn::IfThenZeroElse(absent, position);
-      score = hn::Clamp(is_linear ? score : score_of(group, lane, score), lowest, highest);
-      score = hn::IfThenElse(too_low, hn::Sub(lowest, one),
-                             hn::IfThenElse(too_high, hn::Add(highest, one), score));
-      const Vector never_minus_zero = hn::Add(score, hn::Zero(floats));
-      hn::Store(hn::IfThenElse(absent, hn::Set(floats, missing_score), never_minus_zero), floats,
-                scores + place);
+  for (std::size_t lane = 0; lane < tags; lane += hn::Lanes(floats)) {
+    const auto kinds = std::span(group.linear).subspan(lane, std::min(hn::Lanes(floats), tags - lane));
+    const bool is_linear = std::ranges::all_of(kinds, std::identity());
+    const auto is_spare = hn::Not(hn::FirstN(floats, tags - lane));
+    const auto limit = [&](std::size_t which) { return &group.limits[which][lane]; };
+    const Vector lowest = hn::Load(floats, limit(1));
+    const Vector highest = hn::Load(floats, limit(2));
+    const bool hides_wild = wild == ScoreTable::Wild::as_missing;
+    const Vector under = hides_wild ? hn::Set(floats, missing_score) : hn::Sub(lowest, hn::Set(floats, 1));
+    const Vector over = hides_wild ? hn::Set(floats, missing_score) : hn::Add(highest, hn::Set(floats, 1));
+    for (std::size_t row = 0; row < row_count; ++row) {
+      float* const place = scores + (row * stride) + lane;
+      const Vector position = hn::Load(floats, place);
+      const auto absent = hn::Or(hn::IsNaN(position), is_spare);
+      Vector score = is_linear ? position : score_of(group, lane, hn::IfThenZeroElse(absent, position));
+      score = hn::Add(hn::Clamp(score, lowest, highest), hn::Zero(floats));  // Never minus zero.
+      score = hn::IfThenElse(hn::Lt(position, hn::Load(floats, limit(0))), under, score);
+      score = hn::IfThenElse(hn::Gt(position, hn::Load(floats, limit(3))), over, score);
+      hn::Store(hn::IfThenElse(absent, hn::Set(floats, missing_score), score), floats, place);
     }
+  }
+  for (std::size_t lane = round_up(tags, hn::Lanes(floats)); lane < group_size; lane += hn::Lanes(floats)) {
+    for (std::size_t row = 0; row < row_count; ++row)
+      hn::Store(hn::Set(floats, missing_score), floats, scores + (row * stride) + lane);
   }
 }
 
@@ -143,12 +149,6 @@ void ScoreTable::score(RowsView rows, Matrix& scores, std::size_t first_row, Wil
     HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, tag, tags(), &scores(first_row, tag),
                                       scores.stride(), wild);
   }
-}
-
-void ScoreTable::rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const {
-  const std::size_t first = tag / group_size * group_size;
-  HWY_DYNAMIC_DISPATCH(score_group)(groups_[tag / group_size], rows, first, tags(), &scores(0, first),
-                                    scores.stride(), Wild::as_missing);
 }
 
 void ScoreTable::store(Fields& field) {

@@ -50,9 +50,6 @@ class ScoreTable {
   enum class Wild : std::uint8_t { as_missing, beyond_limit };
   void score(RowsView rows, Matrix& scores, std::size_t first_row, Wild wild = Wild::as_missing) const;
 
-  // Rewrites only the group of tags that holds `tag`.
-  void rescore_group(RowsView rows, std::size_t tag, Matrix& scores) const;
-
   bool operator==(const ScoreTable& other) const { return scales_ == other.scales_; }
 
   void store(Fields& field);

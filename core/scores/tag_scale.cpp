@@ -47,6 +47,14 @@ std::vector<double> knot_values(std::span<const double> sorted) {
 
 }  // namespace
 
+double TagScale::distance_to(const TagScale& other) const {
+  if (*this == other) return 0;
+  const bool has_other_levels = !has_many_values() && knots.size() != other.knots.size();
+  if (linear != other.linear || has_many_values() != other.has_many_values() || has_other_levels || gain == 0)
+    return HUGE_VAL;
+  return std::max(std::abs(other.centre - centre) * gain, std::abs((other.gain / gain) - 1));
+}
+
 TagScale TagScale::normal_scores(std::span<const double> sorted) {
   if (sorted.empty()) return {};
   TagScale scale{.centre = sorted[sorted.size() / 2], .gain = largest_gain};

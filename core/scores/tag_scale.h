@@ -44,14 +44,11 @@ struct TagScale {
     return linear ? limits.empty() || limits[3] < static_cast<float>(position_cap) : knots.size() > max_bins;
   }
   bool varies() const { return linear || knots.size() > 1; }
+  // About how far apart the two would put the same value, in scores. Infinite if they are not of one kind.
+  double distance_to(const TagScale& other) const;
   bool operator==(const TagScale&) const = default;
 
   void store(Fields& field) { field(1, centre)(2, gain)(3, knots)(4, scores)(5, linear)(6, limits); }
-};
-
-struct NewScale {
-  std::size_t tag;
-  TagScale scale;
 };
 
 }  // namespace mife

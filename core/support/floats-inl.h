@@ -19,11 +19,12 @@ using Floats = hn::CappedTag<float, group_size>;
 using Vector = hn::Vec<Floats>;
 inline constexpr Floats floats;
 
-// For positive, normal floats, to within 5e-7. Unlike Highway's own Log2, it needs no division.
-HWY_INLINE Vector fast_log2(Vector x) {
+// log2(x) - shift, to within 5e-7 for positive, normal floats, and finite for 0. Unlike Highway's own Log2,
+// it needs no division.
+HWY_INLINE Vector fast_log2(Vector x, int shift = 0) {
   const hn::RebindToSigned<Floats> ints;
   const auto bits = hn::BitCast(ints, x);
-  const auto exponent = hn::ConvertTo(floats, hn::Sub(hn::ShiftRight<23>(bits), hn::Set(ints, 127)));
+  const auto exponent = hn::ConvertTo(floats, hn::Sub(hn::ShiftRight<23>(bits), hn::Set(ints, 127 + shift)));
   const auto mantissa = hn::OrAnd(hn::Set(ints, 0x3F800000), bits, hn::Set(ints, 0x007FFFFF));
   const auto t = hn::Sub(hn::BitCast(floats, mantissa), hn::Set(floats, 1.0F));
   // Minimax fit of log2(1 + t) on [0, 1), exact at t = 0.

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <queue>
 #include <tuple>
 
-#include "core/mi/pair_tables.h"
 #include "daemon/base/worker_pool.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/sampled_bins.h"
+#include "daemon/table/binned_spool.h"
 #include "daemon/table/csv_writer.h"
 #include "daemon/table/spool.h"
 #include "proto/names.h"
@@ -29,56 +30,32 @@ void print_matrix(const std::vector<std::string>& tags, const Matrix& matrix) {
   }
 }
 
-// What chance could give a pair of tags, which grows as the rows that they share get fewer.
-class ChanceBits {
- public:
-  ChanceBits(const PairTables& tables, std::size_t tags, std::size_t bins)
-      : tables_(tables), bins_(bins), gaps_(tags) {}
-
-  void add(RowsView rows) {
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      for (std::size_t tag = 0; tag < gaps_.size(); ++tag)
-        gaps_[tag] += std::isfinite(rows.at(row, tag)) ? 0 : 1;
-    }
-  }
-
-  // Three standard deviations over the mean of the G-test's chi-square.
-  double of(std::size_t tag, std::size_t partner) const {
-    const auto freedom = static_cast<double>((bins_ - 1) * (bins_ - 1));
-    return (freedom + (3 * std::sqrt(2 * freedom))) /
-           (2 * std::numbers::ln2 * std::max(1.0, shared_rows(tag, partner)));
-  }
-
- private:
-  double shared_rows(std::size_t tag, std::size_t partner) const {
-    if (gaps_[tag] == 0 || gaps_[partner] == 0)
-      return tables_.weight() - static_cast<double>(gaps_[tag] + gaps_[partner]);
-    double rows = 0;
-    for (std::size_t cell = 0; cell < bins_ * bins_; ++cell)
-      rows += tables_.count(tag, cell / bins_, partner, cell % bins_);
-    return std::round(rows);
-  }
-
-  const PairTables& tables_;
-  std::size_t bins_;
-  std::vector<std::uint64_t> gaps_;
-};
+// What chance could give a pair of tags: three standard deviations over the mean of the G-test's chi-square.
+double chance_bits(std::size_t bins, double shared_rows) {
+  const auto freedom = static_cast<double>((bins - 1) * (bins - 1));
+  return (freedom + (3 * std::sqrt(2 * freedom))) / (2 * std::numbers::ln2 * std::max(1.0, shared_rows));
+}
 
 // Of all pairs, or of those with one tag, by their bits beyond chance. Among equals the earlier columns come
 // first.
-void print_strongest_pairs(const std::vector<std::string>& tags, const Matrix& matrix,
-                           const ChanceBits& chance, std::optional<std::size_t> only, std::size_t count) {
+void print_strongest_pairs(const std::vector<std::string>& tags, const AllPairs& all, std::size_t bins,
+                           std::optional<std::size_t> only, std::size_t count) {
   // The bits beyond chance and the bits, both negated, to sort.
-  std::vector<std::tuple<float, float, std::uint32_t, std::uint32_t>> pairs;
+  using Pair = std::tuple<float, float, std::uint32_t, std::uint32_t>;
+  std::priority_queue<Pair> best;
   for (std::size_t tag = 0; tag < tags.size(); ++tag) {
     if (only && tag != *only) continue;
     for (std::size_t partner = only ? 0 : tag; partner < tags.size(); ++partner) {
-      const float bits = matrix.row(tag)[partner];
-      if (partner != tag) pairs.emplace_back(chance.of(tag, partner) - bits, -bits, tag, partner);
+      const float bits = all.matrix(tag, partner);
+      const double chance =
+          chance_bits(bins, all.shared_rows(std::min(tag, partner), std::max(tag, partner)));
+      const Pair pair(chance - bits, -bits, tag, partner);
+      if (partner != tag && (best.size() < count || (count > 0 && pair < best.top()))) best.push(pair);
+      if (best.size() > count) best.pop();
     }
   }
-  const auto strongest = std::span(pairs).first(std::min(count, pairs.size()));
-  std::ranges::partial_sort(pairs, pairs.begin() + std::ssize(strongest));
+  std::vector<Pair> strongest(best.size());
+  for (; !best.empty(); best.pop()) strongest[best.size() - 1] = best.top();
   CsvWriter csv;
   for (const char* name : {"tag", "partner", "bits"}) csv.text(name);
   csv.end_line();
@@ -91,12 +68,22 @@ void print_strongest_pairs(const std::vector<std::string>& tags, const Matrix& m
   print(csv.take());
 }
 
+BinnedSpool bin_table(InputTable& table, std::size_t bins, const Parallel& parallel) {
+  Spool spool;
+  const Binning binning = fit_bins(table, bins, spool, parallel);
+  if (table.rows_read() > BinnedParts::most_rows)
+    table.fail(fmt::format("has more rows than the limit of {}", BinnedParts::most_rows));
+  BinnedSpool binned(table.rows_read(), table.tags().size(), bins);
+  for (TableChunk chunk; spool.read(chunk);) binned.append(binning.encode(chunk.rows.view(), parallel));
+  return binned;
+}
+
 }  // namespace
 
 void print_mi(const MiOptions& options) {
   const WorkerPool workers(options.threads);
   InputTable table(options.table, "reading", workers);
-  table.require_room_for({.bins = options.bins});
+  table.require_room_for({.bins = options.bins, .alarms{.is_on = false}});
   std::optional<std::size_t> only;
   if (options.tag) {
     if (options.tag == table.label_name())
@@ -105,25 +92,19 @@ void print_mi(const MiOptions& options) {
     only = std::ranges::find(table.tags(), *options.tag) - table.tags().begin();
     if (only == table.tags().size()) table.fail("has no tag " + in_quotes(*options.tag));
   }
-  Spool spool;
-  const Binning binning = fit_bins(table, options.bins, spool);
-
-  PairTables tables(table.tags().size(), options.bins, Measure::bits);
   const bool ranks_pairs = only || options.pairs;
-  ChanceBits chance(tables, table.tags().size(), options.bins);
+  AllPairs all{.measure = Measure::bits, .wants_shared_rows = ranks_pairs};
+  BinnedSpool binned = bin_table(table, options.bins, workers);
   Progress progress;
-  for (TableChunk chunk; spool.read(chunk);) {
-    tables.add(binning.encode(chunk.rows.view()), 1, workers);
-    if (ranks_pairs) chance.add(chunk.rows.view());
-    progress.show("counting", static_cast<std::uint64_t>(tables.weight()),
-                  tables.weight() / static_cast<double>(table.rows_read()));
-  }
+  all.find(binned.parts(), workers, [&](double share) {
+    progress.show("counting", static_cast<std::uint64_t>(share * static_cast<double>(table.rows_read())),
+                  share);
+  });
   if (ranks_pairs) {
     constexpr std::size_t default_partners = 10;
-    print_strongest_pairs(table.tags(), tables.matrix(), chance, only,
-                          options.pairs.value_or(default_partners));
+    print_strongest_pairs(table.tags(), all, options.bins, only, options.pairs.value_or(default_partners));
   } else {
-    print_matrix(table.tags(), tables.matrix());
+    print_matrix(table.tags(), all.matrix);
   }
   table.finish();
 }

@@ -6,11 +6,11 @@
 
 namespace mife {
 
-Binning fit_bins(InputTable& table, std::size_t bins, Spool& spool,
+Binning fit_bins(InputTable& table, std::size_t bins, Spool& spool, const Parallel& parallel,
                  const std::function<void(const TableChunk&)>& also) {
   constexpr std::size_t max_sample_cells = 8'000'000;
-  constexpr std::size_t least_chunk_rows =
-      1024;  // In the second pass, each chunk may cost a walk over all pairs.
+  // In the second pass, each chunk may cost a walk over all tags.
+  constexpr std::size_t least_chunk_rows = 1024;
   const std::size_t tags = table.tags().size();
   HistorySample sample(tags, std::max(history_sample_rows, max_sample_cells / tags));
   for (TableChunk chunk; table.next(chunk, std::max(least_chunk_rows, table.rows_per_chunk()));) {
@@ -24,7 +24,7 @@ Binning fit_bins(InputTable& table, std::size_t bins, Spool& spool,
                      table.rows_read()));
   }
   spool.rewind();
-  return Binning::fit(sample.rows(), bins);
+  return Binning::fit(sample.rows(), bins, parallel);
 }
 
 }  // namespace mife

@@ -319,10 +319,10 @@ struct SpooledTable {
   Binning binning;
   LabelTally::Classes classes;
 
-  SpooledTable(InputTable& table, const SelectOptions& options)
+  SpooledTable(InputTable& table, const SelectOptions& options, const Parallel& parallel)
       : survey(options),
-        binning(
-            fit_bins(table, options.bins, spool, [this](const TableChunk& chunk) { survey.add(chunk); })) {
+        binning(fit_bins(table, options.bins, spool, parallel,
+                         [this](const TableChunk& chunk) { survey.add(chunk); })) {
     const NextChunk next = survey.rows_of(spool);
     std::vector<std::size_t> moved;
     for (TableChunk chunk; next(chunk);) labels.add(survey.cells.labels_of(chunk), moved);
@@ -432,7 +432,7 @@ std::vector<std::size_t> find_subset(const InputTable& table, const std::vector<
 SelectionReport select_in_passes(InputTable& table, const SelectOptions& options, const Parallel& workers) {
   const std::vector<std::size_t> subset = find_subset(table, options.subset);
   const std::size_t tags = table.tags().size();
-  SpooledTable rows(table, options);
+  SpooledTable rows(table, options, workers);
   const RowSpacing& spacing = rows.survey.spacing();
   SelectionReport report{.tags = table.tags(), .classes = rows.classes.names};
   const std::size_t max_delay = options.max_delay ? max_delay_in_rows(table, spacing, *options.max_delay) : 0;

@@ -29,7 +29,18 @@ const Layout matrix = nested([](Source& in, Message& out) {
 });
 
 const Layout row_batch = group({u64, list64, list64, u8});
-const Layout history_sample = group({u64, row_batch, list64, real, u64});
+const Layout packed_rows = nested([](Source& in, Message& out) {
+  const std::uint64_t tags = in.number();
+  const std::uint64_t values = in.number();
+  Fields::require(tags == 0 ? values == 0 : tags <= UINT16_MAX && values % tags == 0);
+  out.integer(1, tags);
+  out.integer(2, values / std::max<std::uint64_t>(tags, 1));
+  for (std::uint64_t first = 0; first < values; first += tags)
+    out.bytes(3, tags * sizeof(double), in.pass(tags, sizeof(double)));
+  in.pass(in.number(), sizeof(std::int64_t));  // Such rows have no times,
+  in.flag();                                   // of their own or otherwise.
+});
+const Layout history_sample = group({u64, packed_rows, list64, real, u64});
 const Layout model_settings =
     group({u8, u64, group({u8, u64}), real, u64, maybe(u64), maybe(u64), real, u8, u8});
 const Layout assembly_settings = group({u64, u64, u64, u64, u64});
@@ -58,54 +69,32 @@ struct Shape {
   enum Method : std::uint8_t { mi, mife, mipca, pca };
   std::uint64_t tags;
   Method method;
-  std::uint64_t bins;
 
   // At the start of a live model.
   static Shape of(Source in) {
-    Shape shape{in.number(), static_cast<Method>(in.number(1))};
-    in.pass(8 + 9 + 8, 1);  // The window, the components and `retain`.
-    shape.bins = in.number();
-    Fields::require(shape.tags <= 10'000 && shape.bins <= 16);
+    const Shape shape{in.number(), static_cast<Method>(in.number(1))};
+    Fields::require(shape.tags <= 10'000);
     return shape;
   }
 };
 
-// Tables lay in tiles of 32 tags: for every tag up to the tile's last, for each 16 of the tile, [cell][lane].
-void read_tiles(Source& in, const Shape& shape, Message& out) {
-  const std::uint64_t cells = (shape.bins * shape.bins) + 1;
-  const auto in_memory = std::make_shared<std::pair<std::uint64_t, std::string>>(UINT64_MAX, "");
-  for (std::uint64_t first = 0; first < shape.tags; first += 32) {
-    const std::uint64_t end = std::min(shape.tags, first + 32);
-    const std::uint64_t groups = (end - first + 15) / 16;
-    const std::uint64_t floats = in.number();
-    Fields::require(floats == end * groups * cells * 16);
-    const Message::Maker read_tile = in.pass(floats, sizeof(float));
-    for (std::uint64_t other = first; other < end; ++other) {
-      out.bytes(3, (other + 1) * cells * sizeof(float), [=] {
-        if (in_memory->first != first) *in_memory = {first, read_tile()};
-        std::string tables((other + 1) * cells * sizeof(float), '\0');
-        for (std::uint64_t cell = 0; cell < (other + 1) * cells; ++cell) {
-          const std::uint64_t table = (cell / cells * groups) + ((other - first) / 16);
-          const std::uint64_t place = (((table * cells) + (cell % cells)) * 16) + (other % 16);
-          std::copy_n(&in_memory->second[place * sizeof(float)], sizeof(float),
-                      &tables[cell * sizeof(float)]);
-        }
-        return tables;
-      });
+// Of the bins, the matrix and the tables of joint counts, only the matrix is still needed.
+Layout mutual_information(const Shape& shape) {
+  return nested([shape](Source& in, Message& out) {
+    Message dropped;
+    read_members(in, dropped, {list(group({list64, list64, u8})), list64, real});
+    const std::uint64_t size = in.number();
+    Fields::require(size <= shape.tags && in.number() == size);
+    const std::uint64_t stride = in.number();
+    Fields::require(size <= stride && in.number() == size * stride);
+    out.integer(1, size);
+    for (std::uint64_t row = 0; row < size; ++row) {
+      out.bytes(2, (row + 1) * sizeof(float), in.pass(row + 1, sizeof(float)));
+      in.pass(stride - row - 1, sizeof(float));
     }
-  }
-}
-
-Layout pooled_mi(const Shape& shape) {
-  const Layout binning = nested([](Source& in, Message& out) {
-    list(group({list64, list64, u8}))(in, 1, out);
-    in.pass(in.number(), sizeof(double));  // The same edges again, as the kernel takes them.
+    for (std::uint64_t first = 0; first < shape.tags; first += 32) list32(in, 4, dropped);
+    list(group({u64, list64}))(in, 5, dropped);
   });
-  const Layout tables = nested([shape](Source& in, Message& out) {
-    read_members(in, out, {real, matrix});
-    read_tiles(in, shape, out);
-  });
-  return group({binning, tables, list(group({u64, list64}))});
 }
 
 Layout learner(const Shape& shape) {
@@ -114,7 +103,7 @@ Layout learner(const Shape& shape) {
     history_sample(in, 1, out);
     if (shape.method != Shape::mi) group({list64, list64, list64})(in, 3, method);
     if (shape.method == Shape::mi || shape.method == Shape::mipca) {
-      pooled_mi(shape)(in, 2, method);
+      mutual_information(shape)(in, 2, method);
     } else {
       matrix(in, 4, method);
     }
@@ -174,7 +163,7 @@ const Layout live_model = nested([](Source& in, Message& out) {
   for (bool* flag : {&flags.is_frozen, &flags.is_withheld, &flags.has_drifted}) *flag = in.flag();
   flags.drift_bits = in.number();
   maybe(learner(shape))(in, 11, out);
-  maybe(group({row_batch, matrix, list64, matrix, maybe(score_table)}))(in, 1, flags.anchored);
+  maybe(group({packed_rows, matrix, list64, matrix, maybe(score_table)}))(in, 1, flags.anchored);
   flags.has_model = in.flag();
   if (flags.has_model) model(in, 13, out);
   out.message(12, std::move(flags).life());

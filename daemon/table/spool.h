@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
-
+#include "daemon/table/nameless_file.h"
 #include "daemon/table/table_chunk.h"
 
 namespace mife {
@@ -11,8 +9,6 @@ namespace mife {
 // does not grow with the rows, nothing is parsed twice, and a pipe works as well as a file.
 class Spool {
  public:
-  Spool();
-
   void write(const TableChunk& chunk);
   void rewind();
   bool read(TableChunk& chunk);
@@ -23,7 +19,8 @@ class Spool {
   template <class Values>
   void get(Values& values);
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  NamelessFile file_;
+  std::uint64_t read_offset_ = 0;
   std::size_t tags_ = 1;
   bool has_labels_ = false;
   std::size_t chunks_written_ = 0;

@@ -1,6 +1,8 @@
 """Times mife beside its peers in one run, and prints Markdown tables.
 
-    compare.py [windows] [variants] [alarms] [daemon] [protocols] [files] [analysis] [python] [page] [tls] [cluster]
+    compare.py [PART ...]
+
+The parts are named in `main`.
 """
 
 import json
@@ -15,77 +17,26 @@ import numpy as np
 
 import brokered
 import peers
-import plot
 import report
 import served
 import workloads
 from time_deployed import cluster, tls
 from time_page import page
+from time_outputs import outputs
 from time_python_client import python
+from time_windows import curve, memory, mi, variants, windows
 
 
-def windows(folder: Path) -> None:
-    report.heading("500-row windows, 16 components, `alarms: false`, one core", "mife", "Peers")
-    path = folder / "rows"
-    curves: dict[str, dict[int, float]] = {"mife": {}, "scikit-learn": {}, "oneDAL": {}}
-    for tags, count in ((16, 400), (52, 400), (128, 200), (304, 120), (1000, 24), (2000, 20)):
-        workloads.steady(500 * count, tags).tofile(path)
-        curves["mife"][tags] = peers.core("window", path, tags, components=16)
-        others = {peer: peers.typical_of("time_peer.py", peer, path, tags, 500, 16) for peer in list(curves)[1:]}
-        for peer, seconds in others.items():
-            curves[peer].update({tags: seconds} if seconds else {})
-        if tags in (52, 304, 2000):
-            report.beside(f"Learn and project, {tags} tags", curves["mife"][tags], others)
-        if tags in (304, 2000):
-            report.beside(f"All-pairs MI, {tags} tags", peers.core("mi", path, tags),
-                          {"praznik": peers.typical_of("time_praznik.R", path, tags, 500, 8, count // 6)})
-    (peers.BUILD / "cost.svg").write_text(plot.svg({name: curve for name, curve in curves.items() if curve}))
-
-
-def variants(folder: Path) -> None:
-    report.heading("Per window, one core", "mife", "Over the steady case")
-    path = folder / "rows"
-
-    def timed(values: workloads.Rows, **settings: object) -> float:
-        np.ascontiguousarray(values).tofile(path)
-        return peers.core("window", path, values.shape[1], components=16, **settings)
-
-    values = workloads.steady(60_000, 304)
-    steady = timed(values)
-    for kind in (workloads.drifting, workloads.with_holes, workloads.mostly_constant):
-        seconds = timed(kind(60_000, 304))
-        report.row(f"304 tags, {kind.__name__.replace('_', ' ')}", report.duration(seconds), f"{seconds / steady:.2f}×")
-    for name, value, work in (("window", 50, 1), ("window", 5000, 10), ("bins", 4, 1), ("bins", 16, 4)):
-        seconds = timed(values, **{name: value})
-        scaled = f", or {seconds / steady / work:.2f}× for {work} times the {'cells' if work == 4 else 'rows'}"
-        report.row(f"304 tags, `{name}: {value}`", report.duration(seconds),
-                   f"{seconds / steady:.2f}×{scaled if work > 1 else ''}")
-    for real in (peers.SHARED / "data/labelled" / f"{name}.csv" for name in ("tep_faults", "gas_drift")):
-        if real.exists():
-            values = np.loadtxt(real, delimiter=",", skiprows=1, dtype=str)[:, :-1].astype(float)
-            seconds = timed(values)
-            report.row(f"{real.stem}, {values.shape[1]} tags", report.duration(seconds),
-                       f"{seconds / timed(workloads.steady(*values.shape)):.2f}×")
-
-
-def alarms(folder: Path) -> None:
-    report.heading("A window with alarms on, one core", "mife", "Peers")
-    path = folder / "rows"
-    for tags in (52, 304, 2000):
-        values = workloads.steady(10_000, tags)
-        values.tofile(path)
-        others = {peer: peers.typical_of("time_peer.py", peer, path, tags, 500, 16)
-                  for peer in ("scikit-learn", "oneDAL")}
-        workloads.steady(200_000, tags).tofile(path)
-        seconds = peers.core_times("window", path, tags, components=16, alarms="true")
-        # The second span has one fit of the monitor, as every 100,000 rows have from then on.
-        for name, span in (("its first 50 windows", seconds[:50]), ("past 100,000 rows", seconds[200:400])):
-            report.beside(f"{tags} tags, {name}", statistics.mean(span), others)
+def watch(folder: Path) -> None:
+    report.heading("One core", "mife", "Peak memory")
     for rows, tags in ((10_000, 52), (100_000, 52), (10_000, 520)):
         table = workloads.save_csv(folder / "t.csv", workloads.steady(rows, tags))
         done = peers.run(peers.MIFE, "watch", table, keep_output=False)
-        report.row(f"`mife watch`, {rows:,} rows × {tags} tags, in {done.peak_mb:.0f} MB",
-                   report.duration(done.seconds), "")
+        report.row(f"`mife watch`, {rows:,} rows × {tags} tags", report.duration(done.seconds), f"{done.peak_mb:.0f} MB")
+        labelled = workloads.steady(rows, tags)
+        table = workloads.save_csv(folder / "t.csv", np.column_stack([labelled, np.roll(labelled[:, 3], 9)]))
+        done = peers.run(peers.MIFE, "select", table, "--label", tags + 1, "--max-delay", 30, keep_output=False)
+        report.row("`mife select --max-delay 30`, the same", report.duration(done.seconds), f"{done.peak_mb:.0f} MB")
 
 
 def flood(folder: Path, settings: str, tags: int, rows: int, streams: int = 1) -> tuple[float, float]:
@@ -102,12 +53,9 @@ def flood(folder: Path, settings: str, tags: int, rows: int, streams: int = 1) -
 
 def daemon(folder: Path) -> None:
     report.heading("Through the daemon, journal on", "mife", "Beside it")
-    workloads.steady(30_000, 304).tofile(folder / "rows")
-    report.beside("CPU time per window from socket to socket, 304 tags", flood(folder, "threads: 1", 304, 200_000)[1],
-                  {"scikit-learn": peers.typical_of("time_peer.py", "scikit-learn", folder / "rows", 304, 500, 16)})
     on, off = (500 / flood(folder, f"journal: {journal}", 304, 200_000)[0] for journal in ("true", "false"))
     report.row("Rows a second, 304 tags", f"{on:,.0f}", f"{on / off:.0%} of the rate with the journal off")
-    for tags, rows, streams in ((2000, 10_000, 1), (52, 10_000, 100)):
+    for tags, rows, streams in ((2000, 50_000, 1), (52, 10_000, 100)):
         one, two = (flood(folder, f"threads: {threads}", tags, rows, streams)[0] for threads in (1, 2))
         report.beside(f"A window on two threads, {streams} × {tags} tags", two, {"one thread": one})
     with served.Daemon(folder / "paced") as running:
@@ -203,7 +151,8 @@ def analysis(folder: Path) -> None:
 def main() -> None:
     peers.install()
     every: list[Callable[[Path], None]] = [
-        windows, variants, alarms, daemon, protocols, files, analysis, python, page, tls, cluster]
+        windows, curve, mi, variants, memory, watch, daemon, protocols, outputs, files, analysis, python, page, tls,
+        cluster]
     parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

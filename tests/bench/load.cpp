@@ -1,8 +1,9 @@
 // A gateway and a consumer for a running daemon.
 //
 //     mife_load flood INGEST PUBLISH TAGS ROWS STREAMS    prints the seconds until the last vector came
-//     mife_load paced INGEST PUBLISH TAGS ROWS 1          prints each row's seconds, at 1,000 rows a second
-//     mife_load readings INGEST PUBLISH TAGS ROWS 1       as flood, with each row as single readings
+//     mife_load stepped INGEST PUBLISH TAGS ROWS 1        as flood, but each batch waits for the last one's
+//     vectors mife_load paced INGEST PUBLISH TAGS ROWS 1          prints each row's seconds, at 1,000 rows a
+//     second mife_load readings INGEST PUBLISH TAGS ROWS 1       as flood, with each row as single readings
 //
 // With one more argument, an authority's certificate, it speaks TLS.
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include <future>
 
 #include "core/rows/simulated_plant.h"
+#include "core/support/aligned_vector.h"
 #include "proto/client/consumer.h"
 #include "proto/client/gateway.h"
 
@@ -43,8 +45,13 @@ double seconds(Clock::duration duration) {
   return std::chrono::duration<double>(duration).count();
 }
 
+// A window, where that fits a frame.
+std::size_t batch_rows(RowsView plant) {
+  return plant.tags <= 4000 ? 500 : 100;
+}
+
 void flood(std::deque<Peers>& streams, RowsView plant, std::size_t rows) {
-  constexpr std::size_t batch = 500;
+  const std::size_t batch = batch_rows(plant);
   const auto start = Clock::now();
   auto consuming = std::async(std::launch::async, [&] {
     for (Peers& peers : streams) peers.consume(rows);
@@ -53,6 +60,16 @@ void flood(std::deque<Peers>& streams, RowsView plant, std::size_t rows) {
     for (Peers& peers : streams) peers.gateway.send_rows(plant.slice(first % plant.size(), batch).values);
   }
   consuming.get();
+  fmt::print("{}\n", seconds(Clock::now() - start));
+}
+
+void stepped(Peers& peers, RowsView plant, std::size_t rows) {
+  const std::size_t batch = batch_rows(plant);
+  const auto start = Clock::now();
+  for (std::size_t first = 0; first < rows; first += batch, peers.first_row += batch) {
+    peers.gateway.send_rows(plant.slice(first % plant.size(), batch).values);
+    peers.consume(batch);
+  }
   fmt::print("{}\n", seconds(Clock::now() - start));
 }
 
@@ -96,7 +113,10 @@ void paced(Peers& peers, RowsView plant, std::size_t rows) {
 void run(std::span<const std::string> arguments) {
   std::vector<std::string> tags(std::stoul(arguments[3]));
   for (std::size_t tag = 0; tag < tags.size(); ++tag) tags[tag] = fmt::format("x{}", tag);
-  const RowBatch plant = SimulatedPlant(tags.size(), 12, 1).run(5000);
+  // Rows come round again only where they would not fit in memory.
+  const std::size_t rows =
+      std::min(std::stoul(arguments[4]), std::max<std::size_t>(5000, 50'000'000 / tags.size()));
+  const RowBatch plant = SimulatedPlant(tags.size(), 12, 1).run(round_up(rows, 500));
   const auto remote = [&](const std::string& address) {
     Remote made{{Address::parse(address).value_or(Address())}};
     if (arguments.size() > 6) made.tls.emplace(TlsContext::Side::client, TlsFiles{arguments[6]});
@@ -109,6 +129,8 @@ void run(std::span<const std::string> arguments) {
   }
   if (arguments[0] == "flood") {
     flood(streams, plant.view(), std::stoul(arguments[4]));
+  } else if (arguments[0] == "stepped") {
+    stepped(streams[0], plant.view(), std::stoul(arguments[4]));
   } else if (arguments[0] == "readings") {
     flood_readings(streams[0], plant.view(), std::stoul(arguments[4]));
   } else {

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,22 @@ class Finished:
         return [float(word) for word in self.printed.split()]
 
 
+# What keeps mife and the peers from using more than AVX2.
+ONLY_AVX2 = {"LD_PRELOAD": str(BUILD / "tests/libmife_only_avx2.so"), "OPENBLAS_CORETYPE": "Haswell",
+             "MKL_ENABLE_INSTRUCTIONS": "AVX2", "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
+limits: dict[str, str] = {}
+
+
+def instruction_sets() -> Iterator[str]:
+    """The machine's best, and then AVX2 if that is less. What is started meanwhile keeps to it."""
+    flags = Path("/proc/cpuinfo").read_text()
+    yield "AVX-512" if "avx512bw" in flags else "AVX2" if "avx2" in flags else "this CPU"
+    if "avx512bw" in flags:
+        limits.update(ONLY_AVX2)
+        yield "AVX2"
+        limits.clear()
+
+
 def install() -> None:
     """From conda-forge, where micromamba is at hand. Without it the peers are reported as absent."""
     if not PEERS.exists() and shutil.which("micromamba"):
@@ -37,7 +54,7 @@ def install() -> None:
 def run(*command: object, cores: int = 1, keep_output: bool = True) -> Finished:
     # A pinned BLAS kernel or another Python's packages would slow or break the peers.
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("OPENBLAS", "PYTHONPATH"))}
-    environment.update(OMP_NUM_THREADS=str(cores), MKL_NUM_THREADS=str(cores), OPENBLAS_NUM_THREADS=str(cores))
+    environment.update(limits, OMP_NUM_THREADS=str(cores), MKL_NUM_THREADS=str(cores), OPENBLAS_NUM_THREADS=str(cores))
     pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))]
     start = time.perf_counter()
     done = subprocess.run([*pinned, "/usr/bin/time", "-f", "%M", *map(str, command)], env=environment, text=True,
@@ -52,14 +69,14 @@ def typical(seconds: list[float]) -> float:
     return statistics.mean(seconds[len(seconds) // 4:])
 
 
-def core_times(work: str, path: Path, tags: int, **settings: object) -> list[float]:
+def core_times(work: str, path: Path, tags: int, threads: int = 1, **settings: object) -> list[float]:
     settings.setdefault("alarms", "false")
     assignments = [f"{key}={value}" for key, value in settings.items()]
-    return run(BUILD / "mife_bench", work, path, tags, *assignments).numbers()
+    return run(BUILD / "mife_bench", work, path, tags, f"threads={threads}", *assignments, cores=threads).numbers()
 
 
 def core(work: str, path: Path, tags: int, **settings: object) -> float:
-    return typical(core_times(work, path, tags, **settings))
+    return typical(core_times(work, path, tags, 1, **settings))
 
 
 def script(name: str, *arguments: object, cores: int = 1) -> list[float] | None:

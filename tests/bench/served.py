@@ -34,7 +34,8 @@ class Daemon:
 
     def start(self) -> None:
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([peers.MIFE, "serve", "--config", self.config], stderr=log)
+            self.process = subprocess.Popen([peers.MIFE, "serve", "--config", self.config], stderr=log,
+                                            env={**os.environ, **peers.limits})
         while "listening for http" not in self.log.read_text():
             if self.process.poll() is not None:
                 raise RuntimeError(self.log.read_text())
@@ -73,6 +74,14 @@ class Daemon:
 
     def cpu_seconds(self) -> float:
         return cpu_seconds(self.process.pid)
+
+    def peak_mb(self) -> float:
+        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[0]) * 1024 / 1e6
+
+    def stop_for_checkpoint_mb(self) -> float:
+        self.process.terminate()
+        self.process.wait()
+        return max(file.stat().st_size for file in self.config.parent.rglob("checkpoint")) / 1e6
 
     def resident_mb(self) -> float:
         return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6

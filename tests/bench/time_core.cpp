@@ -8,9 +8,10 @@
 #include <map>
 
 #include "config/model_options.h"
-#include "core/mi/pair_tables.h"
+#include "core/mi/all_pairs.h"
 #include "core/projection/pipeline.h"
 #include "core/selection/greedy.h"
+#include "daemon/base/worker_pool.h"
 
 namespace mife {
 namespace {
@@ -19,6 +20,7 @@ struct Job {
   std::string path;
   std::size_t tags;
   ModelSettings settings;
+  std::size_t threads = 1;
 
   // `prepare` is not timed.
   void time_windows(const std::function<void(const Event&)>& work,
@@ -36,7 +38,8 @@ struct Job {
 };
 
 void learn_and_project(const Job& job) {
-  Pipeline pipeline({.columns = std::vector<std::string>(job.tags), .settings = job.settings});
+  const WorkerPool workers(job.threads);
+  Pipeline pipeline({.columns = std::vector<std::string>(job.tags), .settings = job.settings}, workers);
   job.time_windows([&](const Event& window) { pipeline.apply(window, [](VectorBatch&&) {}); });
 }
 
@@ -54,10 +57,10 @@ void recompute(const Job& job) {
 
 // The peer is handed bin numbers, and is not timed for making them. Here, coding the rows is timed.
 void all_pairs_mi(const Job& job) {
-  PairTables tables(job.tags, job.settings.bins, Measure::bits);
+  AllPairs pairs{Measure::bits};
   std::unique_ptr<Binning> binning;
   job.time_windows(
-      [&](const Event& window) { tables.add(binning->encode(std::get<RowBatch>(window).view()), 0); },
+      [&](const Event& window) { pairs.find(binning->encode(std::get<RowBatch>(window).view())); },
       [&](RowsView rows) {
         if (!binning) binning = std::make_unique<Binning>(Binning::fit(rows, job.settings.bins));
       });
@@ -88,6 +91,7 @@ void run(std::span<const std::string> arguments) {
     }
   }
   job.settings.alarms.is_on = std::ranges::count(arguments, "alarms=false") == 0;
+  job.threads += std::ranges::count(arguments, "threads=2");
   const std::map<std::string, void (*)(const Job&)> works{{"window", learn_and_project},
                                                           {"recompute", recompute},
                                                           {"mi", all_pairs_mi},

@@ -4,13 +4,13 @@ import contextlib
 import json
 import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "end_to_end"))
 
+import report  # noqa: E402
 from harness import Daemon, plant  # noqa: E402
 from mqtt_peers import Broker  # noqa: E402
 from output_peers import InfluxDb, WebServer  # noqa: E402
@@ -26,7 +26,7 @@ def await_delivery(daemon: Any, row: int, pause_s: float) -> None:
         time.sleep(pause_s)
 
 
-def time_output(daemon: Any, gateway: Any, output: dict[str, Any]) -> str:
+def time_output(daemon: Any, gateway: Any, output: dict[str, Any]) -> tuple[str, str]:
     def send(values: Any) -> int:
         first: int = daemon.status("s")["rows_in"]
         gateway.rows(values, [START_NS + row * 10**9 for row in range(first, first + len(values))]).acknowledged()
@@ -50,13 +50,12 @@ def time_output(daemon: Any, gateway: Any, output: dict[str, Any]) -> str:
         began = time.perf_counter()
         await_delivery(daemon, send(values[row:row + 10]), 0)
         small_s.append(time.perf_counter() - began)
-    return f"10 rows {1000 * statistics.median(small_s):.1f} ms; {rows} rows as {sent} messages {backlog_s:.2f} s"
+    return report.duration(statistics.median(small_s)), f"{report.duration(backlog_s)}, as {sent:,} messages"
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
-        folder = Path(name)
-
+def outputs(folder: Path) -> None:
+    report.heading("Output", "Ten rows, gateway to peer", f"A backlog of {ROWS:,} rows")
+    with contextlib.ExitStack() as stack:
         def running(peer: Any) -> Any:
             stack.callback(peer.stop)
             return peer
@@ -68,8 +67,4 @@ def main() -> None:
         for output in ({"type": "mqtt", "broker": f"127.0.0.1:{broker.port}", "send": "vectors"},
                        {"type": "influx", "url": server.url, "database": "plant", "send": "vectors"},
                        {"type": "webhook", "url": hook.url}):
-            print(f"{output['type']}: {time_output(daemon, gateway, output)}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+            report.row(output["type"], *time_output(daemon, gateway, output))

@@ -25,6 +25,19 @@ def mi_matrix(codes):
     return np.array([[bits(one, other) for other in codes.astype(int).T] for one in codes.astype(int).T])
 
 
+def signed_mi_matrix(codes, weights):
+    """The default method's, of weighted rows with no gaps."""
+    codes, tags, bins = codes.astype(int) - 1, codes.shape[1], 8
+    one_hot = np.eye(bins, dtype=np.float32)[codes].reshape(len(codes), -1)
+    joint = ((one_hot.T * np.float32(weights / weights.sum())) @ one_hot).reshape(tags, bins, tags, bins).astype(float)
+    entropy = -(joint * np.log2(np.where(joint > 0, joint, 1))).sum((1, 3))
+    own, freedom = np.diag(entropy), np.array([len(set(column)) - 1 for column in codes.T])
+    bias = np.outer(freedom, freedom) * np.square(weights / weights.sum()).sum() / (2 * np.log(2))
+    scale = np.sqrt(np.outer(own.clip(1e-4), own.clip(1e-4)))
+    size = np.maximum(own + own[:, None] - entropy - bias, 0) / scale
+    return size * np.sign(np.cov(codes.T, aweights=weights))
+
+
 def z_scores(values):
     return (values - values.mean(0)) / values.std(0)
 

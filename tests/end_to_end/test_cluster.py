@@ -243,10 +243,12 @@ def test_what_was_trimmed_and_kept_outlives_a_crash_of_every_nats_server(site):
 
 def test_a_stream_that_no_daemon_has_room_for_is_refused_and_harms_no_health(site):
     daemon, = site().join("a")
-    first = Gateway(daemon, "first", names(4000))
-    assert "of the memory budget of 4.0 GiB is free" in Gateway(daemon, "second", names(4000), welcomed=False).error()
+    first = Gateway(daemon, "first", names(10_000))
+    second = Gateway(daemon, "second", names(10_000))
+    assert "of the memory budget of 4.0 GiB is free" in Gateway(daemon, "third", names(10_000), welcomed=False).error()
     assert health(daemon) == "ok\n"
     first.close()
+    second.close()
 
 
 def test_checkpoints_and_batches_larger_than_a_nats_message_work_and_vectors_are_on_a_subject(site, tmp_path):

@@ -102,11 +102,11 @@ def test_requests_before_a_bad_one_are_kept_and_acknowledged(serve):
 
 
 def test_a_stream_over_the_memory_budget_is_refused_with_the_figures_and_the_remedy(serve):
-    daemon = serve("memory_budget: 1200MiB")
+    daemon = serve("memory_budget: 400MiB")
     first = Gateway(daemon, "first", names(2000))
     message = Gateway(daemon, "second", names(2000), welcomed=False).error()
-    assert "2000 tags at 8 bins need" in message and "memory budget of 1.2 GiB" in message
-    assert "Set bins to" in message
+    assert "2000 tags need" in message and "memory budget of 400.0 MiB" in message
+    assert "Split the tags" in message
     assert daemon.status("second") is None
     first.close()
 
@@ -119,9 +119,8 @@ def test_a_hello_that_brings_no_rows_claims_nothing(serve):
 
 
 @pytest.mark.optimised
-@pytest.mark.parametrize("tags, bins", [(4096, 8), (10_000, 4)])
-def test_the_widest_streams_work(serve, tags, bins):
-    daemon = serve(f"memory_budget: 5GiB\ndefaults: {{window: 100, bins: {bins}, components: 3}}")
+def test_the_widest_stream_works(serve):
+    daemon, tags = serve("memory_budget: 1500MiB\ndefaults: {window: 100, components: 3}"), 10_000
     rows = plant(200, tags)
     Gateway(daemon, "wide", names(tags)).rows(rows[:100]).rows(rows[100:]).acknowledged()
     vectors = Consumer(daemon, "wide", from_row=0).read_to(200).vectors()[100:]

@@ -1,6 +1,9 @@
 """Opens what earlier builds have stored. The makers in tests/fixtures say what each fixture holds.
 
 Another kind of CPU rounds differently. Where it is that of the fixtures, AVX-512, MIFE_SAME_CPU=1 allows no difference.
+
+Version 1 found MI from tables of counts, which are not kept. So a model that `mi` or `mipca` learns after the
+checkpoint need only keep the coordinates of its maker's. All that was stored must stay as it was.
 """
 
 import collections
@@ -35,6 +38,10 @@ def assert_close(found, expected, what):
     np.testing.assert_allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE, err_msg=what)
 
 
+def assert_same_coordinates(found, expected, what, share):
+    assert np.linalg.norm(np.subtract(found, expected)) <= share * np.linalg.norm(expected), what
+
+
 def columns_of(file):
     """By row, since it is no matter how rows are batched."""
     columns = collections.defaultdict(list)
@@ -47,21 +54,25 @@ def columns_of(file):
     return columns
 
 
-def compare_vectors(found, expected, stored_rows, what):
+def compare_vectors(found, expected, stored_rows, is_relearned, what):
     found, expected = columns_of(found), columns_of(expected)
-    for field, count in (("values", sum(expected.get("width", [])[:stored_rows])), ("residual", stored_rows)):
+    relearned = np.array([is_relearned(version) for version in expected.get("model", [])], bool)
+    for field, per_row in (("values", expected.get("width", [])), ("residual", [1] * len(relearned))):
         numbers, wanted = (np.array(columns.pop(field, []), np.float32) for columns in (found, expected))
+        count, loose = sum(per_row[:stored_rows]), np.repeat(relearned, np.array(per_row, int))
         np.testing.assert_array_equal(numbers[:count].view("u4"), wanted[:count].view("u4"), f"{what}: stored {field}")
-        assert_close(numbers, wanted, f"{what}: {field}")
+        assert_close(numbers[~loose], wanted[~loose], f"{what}: {field}")
+        assert_same_coordinates(numbers[loose], wanted[loose], f"{what}: {field}", 0.2 if field == "values" else 0.4)
     assert found == expected, what
 
 
-def compare_models(found, expected, what):
+def compare_models(found, expected, is_relearned, what):
     found, expected = (model_pb.Model.FromString(model_pb.ModelFile.FromString(file).model)
                        for file in (found, expected))
     for field in ("centre", "gain", "knots", "scores", "loadings", "reconstruction", "weight"):
-        assert_close(*(np.hstack([getattr(tag, field) for tag in model.tags]) for model in (found, expected)),
-                     f"{what}: {field}")
+        if not is_relearned:  # Otherwise it is judged by its vectors.
+            assert_close(*(np.hstack([getattr(tag, field) for tag in model.tags]) for model in (found, expected)),
+                         f"{what}: {field}")
         for tag in (*found.tags, *expected.tags):
             tag.ClearField(field)
     if not expected.HasField("monitor"):
@@ -95,21 +106,36 @@ class Unpacked:
 
     def check(self, daemon, stage):
         answers, recorded = answers_of(daemon, self.script["hellos"]), self.folder / stage
-        assert set(answers) == {str(path.relative_to(recorded)) for path in recorded.glob("*/*")}
+        # From samples of 80 rows, one of these later chooses a new epoch's axes, and one is judged near `max_drift`.
+        by_chance = ("resting/", "saved/") if stage == "later" else ()
+        answers = {name: found for name, found in answers.items() if not name.startswith(by_chance)}
+        wanted = {str(path.relative_to(recorded)) for path in recorded.glob("*/*")}
+        assert set(answers) == {name for name in wanted if not name.startswith(by_chance)}
+        for name in by_chance:
+            status = json.loads((recorded / name / "facts.json").read_text())["status"]
+            assert daemon.status(name[:-1])["rows_published"] == status["rows_published"]
+            assert daemon.status(name[:-1])["model"]["epoch"] == status["model"]["epoch"]
         for name, found in answers.items():
             (stream, part), expected, what = name.split("/"), (recorded / name).read_bytes(), f"{stage}/{name}"
-            stored = self.script["stored"][stream]
+            stored, counted_pairs = self.script["stored"][stream], stream not in ("mife", "pca")
+
+            def is_relearned(version):
+                return counted_pairs and version not in stored["versions"]
+
             if part == "facts.json":
                 facts = json.loads(expected)
                 # New rows enter a labelled sample in time order, which they did not in version 1.
                 if stage == "later" and re.search(rf"{stream}: .*label:", self.settings):
                     del facts["sample"]
+                if counted_pairs:
+                    del facts["status"]["model"]["drift"]
                 compare_facts(json.loads(found), facts, what)
             elif part == "vectors":
-                compare_vectors(found, expected, stored["rows"], what)
+                compare_vectors(found, expected, stored["rows"], is_relearned, what)
             elif found != expected:
-                assert TOLERANCE and int(part.split(".")[0]) not in stored["versions"], f"{what} has changed"
-                compare_models(found, expected, what)
+                version = int(part.split(".")[0])
+                assert (TOLERANCE or counted_pairs) and version not in stored["versions"], f"{what} has changed"
+                compare_models(found, expected, is_relearned(version), what)
         assert "damaged" not in daemon.log() and "lost" not in daemon.log()
 
     def check_going_on(self, daemon):
@@ -153,8 +179,9 @@ def test_the_stored_state_of_every_format_version_opens_whole(serve, tmp_path, f
         stream, expected = path.name.split(".")[0], vectors_of(path.read_text())
         assert Gateway(daemon, stream, names(5), run=42).welcome.last_sequence == 2
         daemon.send(folder / ("later_long.csv" if stream == "readings" else "later.csv"), stream)
-        # Another kind of CPU rounds differently.
-        np.testing.assert_allclose(vectors_of(daemon.tail(stream, len(expected)).stdout), expected, atol=2e-3)
+        found = vectors_of(daemon.tail(stream, len(expected)).stdout)
+        np.testing.assert_allclose(found[:100], expected[:100], atol=2e-3)
+        assert_same_coordinates(found, expected, stream, 0.05)
     assert len(table_of(run("late", "--stream", "readings", "--from", daemon.http).stdout)) == 1
 
 

@@ -1,5 +1,7 @@
 #include "daemon/stream/worker/stream_worker.h"
 
+#include <malloc.h>
+
 #include "daemon/base/throttled_log.h"
 
 namespace mife {
@@ -32,6 +34,8 @@ StreamWorker::Report StreamWorker::step(const Order& order) {
   if (order.fits_recent_rows && report.failure.empty())
     attempt("measuring the latest rows", [&] { report.fit = state_->pipeline.recent_fit(); });
   report.work = state_->status();
+  // Only a wide stream's fit takes so long. Each worker's heap would otherwise keep the room for one.
+  if (report.time > 5 * turn) malloc_trim(0);
   return report;
 }
 

@@ -36,5 +36,16 @@ TEST_P(Product, MatchesANaiveLoopAndGivesEachRowTheSameBitsAloneAsInABatch) {
   }
 }
 
+TEST_P(Product, OfRowsWithThemselvesIsTheGramMatrixAndATransposeLosesNothing) {
+  Random random(2);
+  for (std::size_t columns = 1; columns < 80; columns += 3) {
+    const Matrix rows = random_matrix(1 + (columns * 7 % 150), columns, random);
+    EXPECT_EQ(gram_of(rows), product(rows.transposed(), rows)) << columns;
+    const Matrix turned(rows.transposed());
+    for (std::size_t cell = 0; cell < rows.rows() * columns; ++cell)
+      ASSERT_EQ(turned(cell % columns, cell / columns), rows(cell / columns, cell % columns));
+  }
+}
+
 }  // namespace
 }  // namespace mife

@@ -78,6 +78,28 @@ TEST(Monitor, WatchesATagThatComesLaterOnceItHasSeenEnoughOfIt) {
   EXPECT_EQ(status.last_alarm.value_or(Alarm()).tags.at(0).name, "new");
 }
 
+TEST(Monitor, KeepsAFitThatStillSuitsThePlantAndReplacesOneThatDoesNot) {
+  Random random(5);
+  const auto rows_of = [&](std::size_t rows, double noise) {
+    RowBatch batch{.tags = 3};
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double driver = random.uniform();
+      for (std::size_t tag = 0; tag < 3; ++tag) batch.values.push_back(driver + (noise * random.uniform()));
+    }
+    return batch;
+  };
+  LiveStream stream(3, {});
+  const auto model = [&] { return *stream.pipeline.monitor().model(); };
+  stream.send(rows_of(17'000, 0.1));
+  const MonitorModel fitted = model();
+  stream.send(rows_of(17'000, 0.1));
+  EXPECT_TRUE(model().regressions == fitted.regressions);
+  EXPECT_GT(model().limits.rows, 32'000);
+  EXPECT_GT(model().limits.slow, fitted.limits.slow);
+  stream.send(rows_of(34'000, 0.115));
+  EXPECT_FALSE(model().regressions == fitted.regressions);
+}
+
 TEST(Monitor, EndsAnOpenAlarmAndKeepsTheRecordWhenTheModelIsReset) {
   const RowBatch rows = rows_with_fault(5, 0);
   LiveStream stream(5, {});

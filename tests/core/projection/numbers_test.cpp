@@ -166,11 +166,11 @@ TEST_F(Numbers, TooFewRowsOrTagsStillGiveVectorsOfTheWidthAskedFor) {
 
 TEST(Footprint, ARefusalGivesTheFiguresAndTheRemedy) {
   constexpr std::size_t gibibyte = std::size_t{1} << 30U;
-  EXPECT_EQ(memory_refusal(4096, {}, {3 * gibibyte}), std::nullopt);
-  EXPECT_EQ(memory_refusal(10'000, {.bins = 4}, {5 * gibibyte}), std::nullopt);
-  EXPECT_EQ(memory_refusal(10'000, {}, {8 * gibibyte, 3 * gibibyte}),
-            "10000 tags at 8 bins need 13.9 GiB, and 5.0 GiB of the memory budget of 8.0 GiB is free. Set "
-            "bins to 4 (4.9 GiB), split the tags over several streams, or raise memory_budget");
+  EXPECT_EQ(memory_refusal(10'000, {}, {3 * gibibyte / 2}), std::nullopt);
+  EXPECT_EQ(
+      memory_refusal(10'000, {}, {4 * gibibyte, 3 * gibibyte}),
+      "10000 tags need 1.5 GiB, and 1.0 GiB of the memory budget of 4.0 GiB is free. Split the tags over "
+      "several streams, shorten the window, or raise memory_budget");
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ class Settling : public testing::Test {
 
   SimulatedPlant plant_{plant_tags, 4, 1};
   RowBatch normal_ = plant_.run(1000);
-  ModelSettings settings_{.memory = memory};
+  ModelSettings settings_{.memory = memory, .alarms{.is_on = false}};
 };
 
 TEST_F(Settling, ComesAfterSettleRowsWithDependenceInThem) {

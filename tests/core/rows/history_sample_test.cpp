@@ -12,11 +12,8 @@ namespace {
 
 void take(HistorySample& sample, double value, std::size_t rows, double decay) {
   const RowBatch window{.values = std::vector<double>(rows, value)};
-  const auto draw = sample.draw(window.view(), decay);
-  const std::vector<double> foreseen = sorted_values(sample.column_after(draw, 0));
-  EXPECT_EQ(draw.values_per_tag[0], foreseen.size());
-  sample.take(draw);
-  EXPECT_EQ(foreseen, sorted_values(column_of(sample.rows(), 0)));
+  sample.take(sample.draw(window.view(), decay));
+  EXPECT_EQ(sample.values_per_tag()[0], sorted_values(column_of(sample.rows(), 0)).size());
 }
 
 double share_of(const HistorySample& sample, double value) {

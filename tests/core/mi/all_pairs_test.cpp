@@ -1,4 +1,4 @@
-#include "core/mi/pair_tables.h"
+#include "core/mi/all_pairs.h"
 
 #include <array>
 #include <cmath>
@@ -39,10 +39,10 @@ Table naive_table(const BinnedRows& rows, std::size_t tag, std::size_t other) {
 struct Naive {
   double bits = 0;
   double signed_normalised = 0;
+  double total = 0;
 
   explicit Naive(const Table& table) {
     std::array<std::array<double, max_bins>, 2> margins{};
-    double total = 0;
     for (std::size_t cell = 0; cell < max_bins * max_bins; ++cell) {
       const double count = table[cell / max_bins][cell % max_bins];
       margins[0][cell / max_bins] += count;
@@ -73,7 +73,7 @@ struct Naive {
 class Kernel : public EveryTarget {};
 MIFE_ON_EVERY_TARGET(Kernel);
 
-TEST_P(Kernel, GivesTheCountsAndBitsOfANaiveLoopForEveryBinCountAndOddSizes) {
+TEST_P(Kernel, GivesTheRowsAndBitsOfANaiveLoopForEveryBinCountAndOddSizes) {
   Random random(5);
   const std::array<std::size_t, 8> row_counts{1, 14, 16, 255, 256, 500, 1000, 9000};
   const std::array<std::size_t, 5> tag_counts{1, 17, 32, 33, 70};
@@ -82,15 +82,13 @@ TEST_P(Kernel, GivesTheCountsAndBitsOfANaiveLoopForEveryBinCountAndOddSizes) {
     const std::size_t row_count = row_counts[trial % 8];
     const std::size_t tags = row_count > 1000 ? 20 : tag_counts[trial % 5];
     const BinnedRows rows = random_codes(row_count, tags, bins, random);
-    PairTables tables(tags, bins, Measure::bits);
-    tables.add(rows, 1);
+    AllPairs pairs{.measure = Measure::bits, .wants_shared_rows = true};
+    pairs.find(rows);
     for (std::size_t pair = 0; pair < tags * tags; ++pair) {
-      const Table table = naive_table(rows, pair / tags, pair % tags);
-      ASSERT_NEAR(tables.matrix()(pair / tags, pair % tags), Naive(table).bits, 5e-6) << "trial " << trial;
-      for (std::size_t cell = 0; cell < bins * bins; ++cell) {
-        ASSERT_EQ(std::round(tables.count(pair / tags, cell / bins, pair % tags, cell % bins)),
-                  table[cell / bins][cell % bins]);
-      }
+      const auto [tag, other] = std::pair(pair / tags, pair % tags);
+      const Naive naive(naive_table(rows, tag, other));
+      ASSERT_NEAR(pairs.matrix(tag, other), naive.bits, 5e-6) << "trial " << trial;
+      ASSERT_EQ(pairs.shared_rows(std::min(tag, other), std::max(tag, other)), naive.total);
     }
   }
 }
@@ -98,66 +96,53 @@ TEST_P(Kernel, GivesTheCountsAndBitsOfANaiveLoopForEveryBinCountAndOddSizes) {
 TEST_P(Kernel, GivesTheSignedNormalisedMatrixOfTheFormula) {
   Random random(6);
   const BinnedRows rows = random_codes(800, 40, 8, random);
-  PairTables tables(40, 8, Measure::signed_normalised);
-  tables.add(rows, 1);
+  AllPairs pairs{Measure::signed_normalised};
+  pairs.find(rows);
   for (std::size_t i = 0; i < 40; ++i) {
     for (std::size_t j = 0; j < 40; ++j) {
-      ASSERT_NEAR(tables.matrix()(i, j), i == j ? 1 : Naive(naive_table(rows, i, j)).signed_normalised, 1e-5);
+      ASSERT_NEAR(pairs.matrix(i, j), i == j ? 1 : Naive(naive_table(rows, i, j)).signed_normalised, 1e-5);
     }
   }
 }
 
-TEST_P(Kernel, DecaysOldCountsAndRecountsOnlyTheChosenTags) {
-  constexpr std::size_t tags = 70;
+TEST(AllPairs, CoversATableOfManyBlocksWhetherItHasOnePartOrMore) {
+  constexpr std::size_t tags = 790;
   Random random(7);
-  const BinnedRows past = random_codes(400, tags, 5, random);
-  const BinnedRows sample = random_codes(100, tags, 5, random);
-  const BinnedRows window = random_codes(50, tags, 5, random);
-  std::vector<std::size_t> stale(tile_size);
-  std::iota(stale.begin(), stale.end(), 0);
-  stale.insert(stale.end(), {40, 69});
-  PairTables tables(tags, 5, Measure::bits);
-  tables.add(past, 1);
-  tables.recount(stale, sample);
-  tables.add(window, 0.5);
-  for (std::size_t pair = 0; pair < tags * tags; ++pair) {
-    const std::size_t i = pair / tags;
-    const std::size_t j = pair % tags;
-    const bool recounted = std::ranges::count(stale, i) + std::ranges::count(stale, j) > 0;
-    const Table old = naive_table(recounted ? sample : past, i, j);
-    const Table fresh = naive_table(window, i, j);
-    for (std::size_t cell = 0; cell < 25; ++cell) {
-      const double expected = ((recounted ? 2 : 0.5) * old[cell / 5][cell % 5]) + fresh[cell / 5][cell % 5];
-      ASSERT_NEAR(tables.count(i, cell / 5, j, cell % 5), expected, 1e-3);
+  for (const std::size_t row_count : {100, 4100}) {
+    const BinnedRows rows = random_codes(row_count, tags, 2, random);
+    AllPairs pairs{Measure::bits};
+    pairs.find(rows);
+    for (const std::size_t pair : random.choose(500, tags * tags)) {
+      const auto [tag, other] = std::pair(pair / tags, pair % tags);
+      ASSERT_NEAR(pairs.matrix(tag, other), Naive(naive_table(rows, tag, other)).bits, 5e-6);
     }
+    EXPECT_EQ(pairs.matrix, Matrix(pairs.matrix.transposed()));
   }
 }
 
-TEST(PairTables, AMissingValueLeavesOtherPairsUntouched) {
+TEST(AllPairs, AMissingValueLeavesOtherPairsUntouched) {
   Random random(8);
   BinnedRows rows = random_codes(500, 6, 8, random);
-  PairTables whole(6, 8, Measure::signed_normalised);
-  whole.add(rows, 1);
+  AllPairs whole{Measure::signed_normalised};
+  whole.find(rows);
   for (std::size_t row = 0; row < rows.rows; row += 2) rows.at(row, 0) = no_bin;
-  PairTables holed(6, 8, Measure::signed_normalised);
-  holed.add(rows, 1);
-  for (std::size_t pair = 0; pair < 25; ++pair) {
-    EXPECT_EQ(holed.matrix()(1 + (pair / 5), 1 + (pair % 5)), whole.matrix()(1 + (pair / 5), 1 + (pair % 5)));
-  }
+  AllPairs holed{Measure::signed_normalised};
+  holed.find(rows);
+  for (std::size_t pair = 0; pair < 25; ++pair)
+    EXPECT_EQ(holed.matrix(1 + (pair / 5), 1 + (pair % 5)), whole.matrix(1 + (pair / 5), 1 + (pair % 5)));
 }
 
-TEST(PairTables, StaysRightAndWithinBothEntropiesPastFourBillionRows) {
+TEST(AllPairs, StaysRightAndWithinBothEntropiesWhenCountsPassSixteenBits) {
   Random random(9);
-  const BinnedRows rows = random_codes(4000, 12, 8, random);
-  PairTables tables(12, 8, Measure::bits);
-  // A decay over 1 multiplies the rows counted so far, and so stands in for years of windows.
-  for (int window = 0; window < 24; ++window) tables.add(rows, 2);
-  EXPECT_GT(tables.weight(), 0x1p32);
-  for (std::size_t i = 0; i < 12; ++i) {
-    for (std::size_t j = 0; j < 12; ++j) {
-      EXPECT_NEAR(tables.matrix()(i, j), Naive(naive_table(rows, i, j)).bits, 1e-5);
-      EXPECT_GE(tables.matrix()(i, j), 0);
-      EXPECT_LE(tables.matrix()(i, j), std::min(tables.matrix()(i, i), tables.matrix()(j, j)) + 1e-6);
+  const BinnedRows rows = random_codes(BinnedParts::rows_per_part, 8, 8, random);
+  AllPairs pairs{Measure::bits};
+  pairs.find({100 * rows.rows, rows.tags, rows.bins, [&](std::size_t, TagRange) { return BinnedRows(rows); }},
+             serial);
+  for (std::size_t i = 0; i < rows.tags; ++i) {
+    for (std::size_t j = 0; j < rows.tags; ++j) {
+      EXPECT_NEAR(pairs.matrix(i, j), Naive(naive_table(rows, i, j)).bits, 1e-5);
+      EXPECT_GE(pairs.matrix(i, j), 0);
+      EXPECT_LE(pairs.matrix(i, j), std::min(pairs.matrix(i, i), pairs.matrix(j, j)) + 1e-6);
     }
   }
 }
