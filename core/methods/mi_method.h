@@ -18,6 +18,12 @@ class SampledMethod : public ProjectionMethod {
   std::size_t bytes_needed(std::size_t tags) const override {
     return ProjectionMethod::bytes_needed(tags) / 2;
   }
+  // New tags depend on nothing until the next fit.
+  void grow(std::size_t tags) override {
+    if (pairs_.matrix.rows() == 0) return;
+    pairs_.matrix.widen(tags);
+    pairs_.matrix.resize_rows(tags);
+  }
   void store(Fields& field) override {
     ProjectionMethod::store(field);
     field(2, SymmetricMatrix{pairs_.matrix});
@@ -60,7 +66,10 @@ class MiMethod : public SampledMethod {
   }
 
   bool is_refined() const override { return is_refined_; }
-  void grow(std::size_t tags) override { long_tails_.resize(tags, long_tail); }
+  void grow(std::size_t tags) override {
+    SampledMethod::grow(tags);
+    long_tails_.resize(tags, long_tail);
+  }
   void store(Fields& field) override {
     SampledMethod::store(field);
     is_refined_ = is_refined_ && !field.is_loading();
@@ -95,7 +104,10 @@ class MipcaMethod : public SampledMethod {
     return moments_.scales();
   }
 
-  void grow(std::size_t tags) override { moments_.grow(tags); }
+  void grow(std::size_t tags) override {
+    SampledMethod::grow(tags);
+    moments_.grow(tags);
+  }
   void store(Fields& field) override {
     SampledMethod::store(field);
     field(3, moments_);

@@ -211,8 +211,8 @@ void Monitor::learn_stretch(const Plant& plant) {
   const bool is_creeping = is_own && open.sum > 0.4 * state_.margin.get() * Block::most_rows &&
                            !Blame::of(*state_.model, state_.scorer, block_, block_.rows - 1).is_one_sensor;
   state_.track_record.take(open.rows, open.sum);
+  if (is_creeping || news.wants_fit || news.has_returner) state_.track_record.spoil();
   if (is_creeping || news.wants_fit) {
-    state_.track_record.spoil();
     const std::uint64_t soonest = std::clamp<std::uint64_t>(state_.fitted_rows / 16, 256, 4096);
     state_.next_fit = std::min(state_.next_fit, state_.fitted_rows + soonest);
   }

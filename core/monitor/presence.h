@@ -16,6 +16,7 @@ class Presence {
   struct News {
     bool has_newcomer = false;  // A tag that is not watched has values, which the history needs.
     bool wants_fit = false;
+    bool has_returner = false;  // The last fit may have done without it.
   };
 
   News take(std::span<const double> row, const MonitorModel& model) {
@@ -23,6 +24,7 @@ class Presence {
     News news;
     for (std::size_t tag = 0; tag < row.size(); ++tag) {
       std::int32_t& streak = streaks_[tag];
+      news.has_returner = news.has_returner || (streak == -enough && std::isfinite(row[tag]));
       streak = std::isfinite(row[tag]) ? std::clamp(streak + 1, 1, enough + 1)
                                        : std::clamp(streak - 1, -enough, -1);
       const bool is_watched = tag < model.tags() && model.spans[tag].is_watched();

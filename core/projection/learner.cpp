@@ -33,6 +33,16 @@ double mean_held(const Matrix& scores, const Matrix& axes, const Parallel& paral
   return mean_square(product(scores, axes.transposed(), parallel));
 }
 
+std::vector<float> held_by_tag(const Matrix& scores, const Matrix& axes, const Parallel& parallel) {
+  const Matrix weighted = product(gram_of(product(scores, axes.transposed(), parallel)), axes);
+  std::vector<float> held(axes.columns());
+  for (std::size_t axis = 0; axis < axes.rows(); ++axis) {
+    for (std::size_t tag = 0; tag < held.size(); ++tag)
+      held[tag] += weighted(axis, tag) * axes(axis, tag) / static_cast<float>(scores.rows());
+  }
+  return held;
+}
+
 }  // namespace
 
 Learner::Learner(const ModelSettings& settings, const Parallel& parallel, Input input)
@@ -154,17 +164,27 @@ std::shared_ptr<const GapFiller> Learner::filler(bool must_be_fresh) {
 }
 
 Matrix Learner::axes(std::size_t count, const Matrix& preferred) {
-  Matrix axes = has_stepped_ && count == axes_.rows() ? axes_ : finish(method_->axes(count, preferred));
-  if (!method_->is_sampled() || preferred.rows() != count) return axes;
-  // Axes flatter the rows that they were fitted on, by a few rows' worth of what they leave, for each axis.
+  return has_stepped_ && count == axes_.rows() ? axes_ : finish(method_->axes(count, preferred));
+}
+
+bool Learner::does_as_well(const Matrix& other) {
+  if (other.rows() != axes_.rows()) return false;
   const Matrix& scores = sample_scores();
+  const std::vector<float> ours = held_by_tag(scores, axes_, method_->parallel());
+  const std::vector<float> theirs = held_by_tag(scores, other, method_->parallel());
+  // One tag of many is lost in the sum, such as one that has only just started.
+  const double tag_noise = 9 / std::sqrt(static_cast<double>(scores.rows()));
+  double gain = 0;
+  for (std::size_t tag = 0; tag < ours.size(); ++tag) {
+    if (ours[tag] - theirs[tag] > tag_noise) return false;
+    gain += ours[tag] - theirs[tag];
+  }
+  // Axes flatter the rows that they were fitted on, by a few rows' worth of what they leave, for each axis.
   const auto tags = static_cast<double>(scores.columns());
-  const auto width = static_cast<double>(count);
+  const auto width = static_cast<double>(other.rows());
   const double flattered_rows = 4 * width * tags / std::max(tags - width, 1.0);
-  const double noise =
-      (1e-3 * mean_square_) + (mean_unexplained_ * flattered_rows / static_cast<double>(scores.rows()));
-  const double unexplained = mean_square_ - mean_held(scores, preferred, method_->parallel());
-  return std::abs(unexplained - mean_unexplained_) < noise ? preferred : axes;
+  return std::abs(gain) <
+         (1e-3 * mean_square_) + (mean_unexplained_ * flattered_rows / static_cast<double>(scores.rows()));
 }
 
 Matrix Learner::choose_axes() {

@@ -26,9 +26,11 @@ class Learner {
   void tighten() { fit(0); }
 
   // The leading axes as rows, each with its largest entry positive. Among eigenvalues that are all but
-  // equal, directions in the span of `preferred` come first. If only the sample's noise speaks against
-  // `preferred`, they are the answer.
+  // equal, directions in the span of `preferred` come first.
   Matrix axes(std::size_t count, const Matrix& preferred = {});
+
+  // Whether only the noise of the sample speaks for the axes that it gave last, and against these.
+  bool does_as_well(const Matrix& other);
 
   // As many axes as the settings ask for.
   Matrix choose_axes();

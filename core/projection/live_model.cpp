@@ -205,7 +205,9 @@ Anchor::Alignment LiveModel::measure_drift() {
                                      : Anchor(learner_.sample(), grown(published_->scales(), tags_), axes_,
                                               published_->filler());
   Anchor& anchor = anchored != nullptr ? anchored->anchor : trial;
-  Anchor::Alignment alignment = anchor.align(learner_.axes(axes_.rows(), anchor.axes()), learner_.scales());
+  const Matrix learned = learner_.axes(axes_.rows(), anchor.axes());
+  Anchor::Alignment alignment =
+      anchor.align(learner_.does_as_well(axes_) ? axes_ : learned, learner_.scales());
   life_.drift = std::max(alignment.axes_drift, alignment.learned_drift);
   // A few rows say little about the plant.
   const bool is_informed =
@@ -343,8 +345,9 @@ ModelStatus LiveModel::status() const {
 }
 
 void LiveModel::retune(const ModelSettings& settings) {
-  is_in_step_ =
-      is_in_step_ && settings.max_drift == settings_.max_drift && settings.on_drift == settings_.on_drift;
+  const bool has_other_limit =
+      settings.max_drift != settings_.max_drift || settings.on_drift != settings_.on_drift;
+  if (has_other_limit && (life_.is_settled() || life_.is_frozen)) is_in_step_ = false;
   settings_ = settings;
   learner_.retune(learner_settings());
 }

@@ -163,17 +163,17 @@ def test_a_burst_raises_the_levels_to_eight_loses_nothing_and_gives_the_memory_b
 
 @pytest.mark.optimised
 def test_a_checkpoint_takes_no_second_copy_of_the_model(serve):
-    daemon = serve("defaults: {window: 100, components: 2, bins: 16, checkpoint_after: 1MiB, alarms: false}")
-    burst(daemon, 30)
+    daemon = serve("defaults: {window: 10, components: 2, checkpoint_after: 1MiB, alarms: false}")
+    rows = plant(10, 4000)
+    Gateway(daemon, "s", names(4000)).rows(rows).acknowledged()
     daemon.restart()
-    gateway, rows = Gateway(daemon, "s", names(300), run=2), plant(100, 300)
-    gateway.rows(rows).acknowledged()
-    eventually(lambda: daemon.status("s")["rows_published"] == 3100)
+    gateway = Gateway(daemon, "s", names(4000), run=2).rows(rows).acknowledged()
+    eventually(lambda: daemon.status("s")["rows_published"] == 20)
     before = daemon.resident_mib("VmHWM")
-    for _ in range(20):
+    for _ in range(4):
         gateway.rows(rows)
-    eventually(lambda: daemon.status("s")["rows_published"] == 5100 and daemon.status("s")["checkpoints"] > 0)
-    assert (daemon.state / "streams/s/checkpoint").stat().st_size > 45 << 20
+    eventually(lambda: daemon.status("s")["rows_published"] == 60 and daemon.status("s")["checkpoints"] > 0)
+    assert (daemon.state / "streams/s/checkpoint").stat().st_size > 30 << 20
     assert daemon.resident_mib("VmHWM") - before < 15
 
 

@@ -115,7 +115,7 @@ def test_the_latest_versions_and_the_frozen_ones_are_kept(serve, tmp_path):
     np.testing.assert_allclose(vectors_of(printed).ravel(), batch.values, atol=1e-5)
     project(daemon, plant(1, 13), names(13))
     assert daemon.model("use", "s", tmp_path / "m").stderr == "", "its own model begins no epoch"
-    assert daemon.status("s")["model"]["version"] == batch.model
+    assert batch.model <= daemon.status("s")["model"]["version"] <= 15, "the versions after it may be the same model"
 
 
 @pytest.mark.parametrize("method", ["mi", "mife", "mipca", "pca"])

@@ -35,6 +35,31 @@ TEST(NewTags, JoinAtTheWindowsEdgeAndLeaveTheWidthAndTheAxes) {
   }
 }
 
+TEST(NewTags, MayJoinAFrozenStreamWhosePlantIsAtRest) {
+  SimulatedPlant plant(8, 2, 1);
+  LiveStream stream(8, {.window = 100, .components = Components::fixed(3), .alarms{.is_on = false}});
+  RowBatch still{.tags = 8};
+  const RowBatch row = plant.run(1);
+  for (int copy = 0; copy < 300; ++copy) still.append(row.values);
+  stream.send(plant.run(700)).send(still).send(ModelCommand{ModelCommand::Kind::use, 5});
+  still.insert_columns(8, 200);
+  stream.send(NewTags{8, std::vector<std::string>(200)}).send(still);
+  EXPECT_EQ(stream.status().version, 5);
+  EXPECT_TRUE(all_finite(stream.all));
+}
+
+TEST(NewTags, OneOfManyThatStartsAfterSettlingGetsALoadingAndKeepsIt) {
+  constexpr std::size_t late = 149;
+  SimulatedPlant plant(late + 1, 4, 1);
+  LiveStream stream(late + 1, {.components = Components::fixed(12), .memory = 2048, .alarms{.is_on = false}});
+  ASSERT_TRUE(stream.send(with_constant(plant.run(2500), late, missing)).status().settled);
+  stream.send(plant.run(2500));
+  for (int window = 0; window < 5; ++window) {
+    const auto loading = stream.send(plant.run(500)).pipeline.model()->loadings().row(late);
+    EXPECT_GT(std::inner_product(loading.begin(), loading.end(), loading.begin(), 0.0), 0.003) << window;
+  }
+}
+
 TEST(NewTags, LoseNothingThatWasCounted) {
   SimulatedPlant plant(70, 3, 1);
   const RowBatch early = plant.run(1000);
