@@ -38,7 +38,7 @@ defaults:                      # For every stream.
   window: auto                 # Rows or time per update of the model, such as 500 or 10min. Auto is 1h, but 60 to 500 rows.
   components: auto             # The vectors' width: a number, auto, or intrinsic.
   retain: 0.9                  # The share of the variance that an automatic width holds.
-  bins: 8                      # 2 to 16. The tables grow with (tags * bins) squared.
+  bins: 8                      # 2 to 16. More see finer relations, and need more rows.
   memory: auto                 # In which a row's weight falls to 1/e. Auto is 30d, but 2048 to 100000 rows.
   settle: auto                 # Of real data, before the coordinates are held. Auto is 7d, but 1000 to 100000 rows, or memory if set.
   max_drift: 0.2               # How far a settled stream's vectors may move, as relative RMS.

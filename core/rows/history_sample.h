@@ -36,6 +36,7 @@ class HistorySample {
   void take_labelled(RowsView window, double decay);
 
   RowsView rows() const { return rows_.view(); }
+  std::size_t room() const { return capacity_ - rows_.size(); }
   std::span<const std::size_t> values_per_tag() const { return values_per_tag_; }
 
   // Rounds each value of a draw that was taken to a float, if that moves it by less than its tag's tolerance.

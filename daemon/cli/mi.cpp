@@ -5,10 +5,11 @@
 #include <numbers>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 #include "daemon/base/worker_pool.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/sampled_bins.h"
+#include "daemon/cli/table_sample.h"
 #include "daemon/table/binned_spool.h"
 #include "daemon/table/csv_writer.h"
 #include "daemon/table/spool.h"
@@ -70,10 +71,22 @@ void print_strongest_pairs(const std::vector<std::string>& tags, const AllPairs&
 
 BinnedSpool bin_table(InputTable& table, std::size_t bins, const Parallel& parallel) {
   Spool spool;
-  const Binning binning = fit_bins(table, bins, spool, parallel);
+  const auto keep = [&](RowsView rows) {
+    const std::size_t step = table.rows_per_chunk();
+    for (std::size_t first = 0; first < rows.size(); first += step)
+      spool.write({.rows = some_rows(rows.slice(first, std::min(step, rows.size() - first)), step)});
+  };
+  bool is_spooled = false;  // Only once the sample no longer holds every row.
+  const HistorySample sample = sample_table(table, [&](const TableChunk& chunk, const HistorySample& so_far) {
+    if (chunk.rows.size() <= so_far.room()) return;
+    if (!std::exchange(is_spooled, true)) keep(so_far.rows());
+    keep(chunk.rows.view());
+  });
+  const Binning binning = Binning::fit(sample.rows(), bins, parallel);
   if (table.rows_read() > BinnedParts::most_rows)
     table.fail(fmt::format("has more rows than the limit of {}", BinnedParts::most_rows));
   BinnedSpool binned(table.rows_read(), table.tags().size(), bins);
+  if (!is_spooled) binned.append(binning.encode(sample.rows(), parallel));
   for (TableChunk chunk; spool.read(chunk);) binned.append(binning.encode(chunk.rows.view(), parallel));
   return binned;
 }

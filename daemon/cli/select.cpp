@@ -13,8 +13,8 @@
 #include "core/support/too_few_rows.h"
 #include "daemon/base/worker_pool.h"
 #include "daemon/cli/row_spacing.h"
-#include "daemon/cli/sampled_bins.h"
 #include "daemon/cli/selection_report.h"
+#include "daemon/cli/table_sample.h"
 #include "daemon/table/cells.h"
 #include "daemon/table/long_table.h"
 #include "proto/names.h"
@@ -321,8 +321,13 @@ struct SpooledTable {
 
   SpooledTable(InputTable& table, const SelectOptions& options, const Parallel& parallel)
       : survey(options),
-        binning(fit_bins(table, options.bins, spool, parallel,
-                         [this](const TableChunk& chunk) { survey.add(chunk); })) {
+        binning(Binning::fit(sample_table(table,
+                                          [this](const TableChunk& chunk, const HistorySample&) {
+                                            spool.write(chunk);
+                                            survey.add(chunk);
+                                          })
+                                 .rows(),
+                             options.bins, parallel)) {
     const NextChunk next = survey.rows_of(spool);
     std::vector<std::size_t> moved;
     for (TableChunk chunk; next(chunk);) labels.add(survey.cells.labels_of(chunk), moved);

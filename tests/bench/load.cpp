@@ -4,10 +4,13 @@
 //     mife_load stepped INGEST PUBLISH TAGS ROWS 1        as flood, but each batch waits for the last one's
 //     vectors mife_load paced INGEST PUBLISH TAGS ROWS 1          prints each row's seconds, at 1,000 rows a
 //     second mife_load readings INGEST PUBLISH TAGS ROWS 1       as flood, with each row as single readings
+//     mife_load file INGEST PUBLISH TAGS ROWS 1 FILE      as flood, with the raw doubles that are next for
+//     the stream
 //
-// With one more argument, an authority's certificate, it speaks TLS.
+// With one more argument, an authority's certificate, the others speak TLS.
 #include <fmt/core.h>
 
+#include <fstream>
 #include <future>
 
 #include "core/rows/simulated_plant.h"
@@ -110,6 +113,16 @@ void paced(Peers& peers, RowsView plant, std::size_t rows) {
   for (const double delay : delays) fmt::print("{}\n", delay);
 }
 
+RowBatch rows_in(const std::string& path, std::size_t tags, std::size_t first, std::size_t count) {
+  RowBatch rows{.tags = tags, .values = std::vector<double>(count * tags)};
+  std::ifstream file(path, std::ios::binary);
+  file.exceptions(std::ios::failbit);
+  file.seekg(static_cast<std::streamoff>(first * tags * sizeof(double)));
+  file.read(reinterpret_cast<char*>(rows.values.data()),
+            static_cast<std::streamsize>(count * tags * sizeof(double)));
+  return rows;
+}
+
 void run(std::span<const std::string> arguments) {
   std::vector<std::string> tags(std::stoul(arguments[3]));
   for (std::size_t tag = 0; tag < tags.size(); ++tag) tags[tag] = fmt::format("x{}", tag);
@@ -119,7 +132,8 @@ void run(std::span<const std::string> arguments) {
   const RowBatch plant = SimulatedPlant(tags.size(), 12, 1).run(round_up(rows, 500));
   const auto remote = [&](const std::string& address) {
     Remote made{{Address::parse(address).value_or(Address())}};
-    if (arguments.size() > 6) made.tls.emplace(TlsContext::Side::client, TlsFiles{arguments[6]});
+    if (arguments.size() > 6 && arguments[0] != "file")
+      made.tls.emplace(TlsContext::Side::client, TlsFiles{arguments[6]});
     return made;
   };
   std::deque<Peers> streams;
@@ -129,6 +143,9 @@ void run(std::span<const std::string> arguments) {
   }
   if (arguments[0] == "flood") {
     flood(streams, plant.view(), std::stoul(arguments[4]));
+  } else if (arguments[0] == "file") {
+    const std::size_t count = std::stoul(arguments[4]);
+    flood(streams, rows_in(arguments[6], tags.size(), streams[0].first_row, count).view(), count);
   } else if (arguments[0] == "stepped") {
     stepped(streams[0], plant.view(), std::stoul(arguments[4]));
   } else if (arguments[0] == "readings") {

@@ -56,11 +56,11 @@ def speed(path: Path) -> None:
         times = (peers.core_times("window", path, TAGS, method=name, window=window, components=16) for name in METHODS)
         report.row(window, *(report.duration(sum(seconds)) for seconds in times))
 
-    report.heading("Time for one more window, after", "`mife`", "`mipca`", "`mipca` recomputed from all rows")
+    report.heading("Mean time of the ten windows around", "`mife`", "`mipca`", "`mipca` recomputed from all rows")
     runs = [peers.core_times(work, path, TAGS, method=method, components=16)
             for work, method in (("window", "mife"), ("window", "mipca"), ("recompute", "mipca"))]
     for windows in (10, 40, 75):
-        report.row(f"{500 * windows:,} rows", *(report.duration(sorted(run[windows:][:5])[2]) for run in runs))
+        report.row(f"{500 * windows:,} rows", *(report.duration(sum(run[windows - 5:][:10]) / 10) for run in runs))
 
 
 if __name__ == "__main__":

@@ -27,8 +27,8 @@ class Finished:
         return [float(word) for word in self.printed.split()]
 
 
-# What keeps mife and the peers from using more than AVX2.
-ONLY_AVX2 = {"LD_PRELOAD": str(BUILD / "tests/libmife_only_avx2.so"), "OPENBLAS_CORETYPE": "Haswell",
+# What keeps mife and the peers from using more than AVX2. OpenBLAS is left its best, since 0.3.34 crashes when held.
+ONLY_AVX2 = {"LD_PRELOAD": str(BUILD / "tests/libmife_only_avx2.so"),
              "MKL_ENABLE_INSTRUCTIONS": "AVX2", "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
 limits: dict[str, str] = {}
 

@@ -48,9 +48,9 @@ class Daemon:
         self.start()
         return time.perf_counter() - start
 
-    def load(self, kind: str, tags: int, rows: int, streams: int = 1, *authority: Path) -> list[float]:
+    def load(self, kind: str, tags: int, rows: int, streams: int = 1, *file: Path) -> list[float]:
         cores = len(os.sched_getaffinity(0))
-        return peers.run(peers.BUILD / "mife_load", kind, self.ingest, self.publish, tags, rows, streams, *authority,
+        return peers.run(peers.BUILD / "mife_load", kind, self.ingest, self.publish, tags, rows, streams, *file,
                          cores=cores).numbers()
 
     def post(self, path: str, bodies: list[bytes]) -> None:

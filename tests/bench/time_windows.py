@@ -32,7 +32,7 @@ def served_seconds(folder: Path, tags: int) -> tuple[float, float]:
     with served.Daemon(Path(tempfile.mkdtemp(dir=folder)) / "daemon", "threads: 1") as running:
         marks = [running.cpu_seconds()]
         for count in (YOUNG, WINDOWS - YOUNG):
-            running.load("flood", tags, 500 * count)
+            running.load("file", tags, 500 * count, 1, folder / "rows")
             marks.append(running.cpu_seconds())
     return (marks[1] - marks[0]) / YOUNG, (marks[2] - marks[1]) / (WINDOWS - YOUNG)
 

@@ -25,6 +25,13 @@ def test_mi_agrees_with_scikit_learn_on_public_sets(name, bins):
     check_against_scikit_learn(shared(f"data/labelled/{name}.csv"), bins, "--label", "label")
 
 
+@pytest.mark.optimised
+def test_mi_counts_every_row_of_a_table_that_is_too_large_for_the_sample(tmp_path):
+    values = plant(9000, 1000)
+    codes = np.clip((2 * values / values.std(0)).round() + 3, 0, 7).astype(int)  # No level is rare.
+    check_against_scikit_learn(save(tmp_path / "t.csv", codes), 8)
+
+
 def test_mi_agrees_with_scikit_learn_on_a_long_file_with_missing_values(tmp_path):
     rows = plant(150_000, 5).round(3)
     rows[:, 1:][np.random.default_rng(1).random((150_000, 4)) < 0.05] = np.nan
