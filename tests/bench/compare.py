@@ -32,7 +32,8 @@ def watch(folder: Path) -> None:
     for rows, tags in ((10_000, 52), (100_000, 52), (10_000, 520)):
         table = workloads.save_csv(folder / "t.csv", workloads.steady(rows, tags))
         done = peers.run(peers.MIFE, "watch", table, keep_output=False)
-        report.row(f"`mife watch`, {rows:,} rows × {tags} tags", report.duration(done.seconds), f"{done.peak_mb:.0f} MB")
+        report.row(f"`mife watch`, {rows:,} rows × {tags} tags", report.duration(done.seconds),
+                   f"{done.peak_mb:.0f} MB")
         labelled = workloads.steady(rows, tags)
         table = workloads.save_csv(folder / "t.csv", np.column_stack([labelled, np.roll(labelled[:, 3], 9)]))
         done = peers.run(peers.MIFE, "select", table, "--label", tags + 1, "--max-delay", 30, keep_output=False)

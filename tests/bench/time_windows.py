@@ -18,7 +18,7 @@ PEERS = ("scikit-learn", "oneDAL")
 
 def ages_of(path: Path, tags: int, threads: int = 1, **settings: object) -> tuple[float, float]:
     """The mean seconds of a young stream's windows, and of those after."""
-    seconds = peers.core_times("window", path, tags, threads, **{"components": 16, **settings})
+    seconds = peers.core_times("window", path, tags, threads, components=16, **settings)
     return statistics.mean(seconds[:YOUNG]), statistics.mean(seconds[YOUNG:])
 
 
@@ -60,7 +60,8 @@ def curve(folder: Path) -> None:
     curves: dict[str, dict[int, float]] = {name: {} for name in ("mife", *PEERS)}
     for tags in (16, 52, 128, 304, 1000, 2000):
         workloads.steady(500 * WINDOWS, tags).tofile(folder / "rows")
-        for name, seconds in {"mife": ages_of(folder / "rows", tags)[1], **peer_seconds(folder, tags)}.items():
+        curves["mife"][tags] = ages_of(folder / "rows", tags)[1]
+        for name, seconds in peer_seconds(folder, tags).items():
             curves[name].update({tags: seconds} if seconds else {})
     (peers.BUILD / "cost.svg").write_text(plot.svg({name: points for name, points in curves.items() if points}))
 
