@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <new>
 #include <vector>
 
 namespace mife {
@@ -19,6 +18,9 @@ constexpr std::size_t round_up(std::size_t value, std::size_t step) {
   return divide_up(value, step) * step;
 }
 
+void* allocate_lines(std::size_t bytes);
+void free_lines(void* lines);
+
 template <class T>
 struct CacheLineAllocator {
   using value_type = T;
@@ -27,12 +29,8 @@ struct CacheLineAllocator {
   template <class Other>
   explicit CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
 
-  T* allocate(std::size_t count) {
-    return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{cache_line_bytes}));
-  }
-  void deallocate(T* data, std::size_t /*count*/) {
-    ::operator delete(data, std::align_val_t{cache_line_bytes});
-  }
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_lines(count * sizeof(T))); }
+  void deallocate(T* data, std::size_t /*count*/) { free_lines(data); }
   bool operator==(const CacheLineAllocator&) const = default;
 };
 

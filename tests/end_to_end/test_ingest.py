@@ -129,10 +129,11 @@ def test_the_widest_stream_works(serve):
     assert unexplained < 0.1 * np.square(rows[100:]).sum()
 
 
+# So short a memory takes a fit at every window, and a gateway then outruns the worker.
 BURST = """
 threads: 1
 buffer: {level_size: 8MiB, sustain: 10ms, rate_threshold: %s}
-defaults: {window: 100, components: 2, bins: 16}
+defaults: {window: 100, components: 2, bins: 16, memory: 200, alarms: false}
 """
 
 
